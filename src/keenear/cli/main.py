@@ -1,0 +1,51 @@
+"""The `keenear` program: finds the command, and turns failures into one sentence."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from typing import NoReturn
+
+import typer
+
+from keenear.cli import commands
+from keenear.core.errors import KeenearError
+
+TRAINING_PACKAGES = {"torch", "transformers", "accelerate", "peft", "onnx", "onnxscript"}
+
+
+def build_app(wanted: str | None = None) -> typer.Typer:
+    """Register the wanted command alone, so that it starts fast, or all of them for the help."""
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        callback=_about,
+    )
+    modules = {m.name.rstrip("_"): m.name for m in pkgutil.iter_modules(commands.__path__)}
+    for name in [wanted] if wanted in modules else modules:
+        app.command(name)(importlib.import_module(f"{commands.__name__}.{modules[name]}").command)
+    return app
+
+
+def _about() -> None:
+    """Speech recognition that hears fine contrasts."""
+
+
+def main() -> None:
+    try:
+        build_app(sys.argv[1] if len(sys.argv) > 1 else None)()
+    except KeenearError as error:
+        _fail(str(error))
+    except ModuleNotFoundError as error:
+        if (error.name or "").partition(".")[0] not in TRAINING_PACKAGES:
+            raise
+        _fail('This needs the train extra: run pip install ".[train]" in the keenear folder.')
+    except OSError as error:
+        where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        _fail(f"{where}{error.strerror or error}.")
+
+
+def _fail(message: str) -> NoReturn:
+    print(f"keenear: {message}", file=sys.stderr)
+    raise SystemExit(1)

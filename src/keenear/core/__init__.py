@@ -1,0 +1,1 @@
+"""What both jobs share: audio, tables, CTC, alignment and the model folder. No torch."""

@@ -1,0 +1,1 @@
+"""Recipes, batches and the one training loop."""

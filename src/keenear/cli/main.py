@@ -1,6 +1,7 @@
 """The `keenear` program: finds the command, and turns failures into one sentence."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -12,6 +13,7 @@ from keenear.cli import commands
 from keenear.core.errors import KeenearError
 
 TRAINING_PACKAGES = {"torch", "transformers", "accelerate", "peft", "onnx", "onnxscript"}
+_TABLES = (".tsv", ".csv", ".txt", ".xlsx")
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:
@@ -33,8 +35,13 @@ def _about() -> None:
 
 
 def main() -> None:
+    # A redirected stream on Windows would otherwise have no letters for phones.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = sys.argv[1:]
     try:
-        build_app(sys.argv[1] if len(sys.argv) > 1 else None)()
+        build_app(arguments[0] if arguments else None)(_repeat_options(arguments), "keenear")
     except KeenearError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
@@ -44,6 +51,15 @@ def main() -> None:
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}.")
+
+
+def _repeat_options(arguments: list[str]) -> list[str]:
+    """Read `--manifest a b` as `--manifest a --manifest b`, so that a shell's `*.tsv` works."""
+    repeated: list[str] = []
+    for argument in arguments:
+        is_list = repeated[-2:-1] == ["--manifest"] and argument.lower().endswith(_TABLES)
+        repeated += ["--manifest", argument] if is_list else [argument]
+    return repeated
 
 
 def _fail(message: str) -> NoReturn:

@@ -23,6 +23,7 @@ MODEL_RATE_HZ = 16_000
 # Containers that hold their own samples. Playlists are left out: they make FFmpeg open other
 # files and addresses.
 _CONTAINERS = "wav,w64,flac,mp3,mov,ogg,matroska,aac,aiff,caf,amr,asf,avi,au,mpegts,nistsphere"
+_OPEN_OPTIONS = {"format_whitelist": _CONTAINERS}
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ def decode_blocks(source: AudioSource) -> Iterator[tuple[Floats, int]]:
                 else stack.enter_context(Path(source).open("rb"))
             )
             container = stack.enter_context(
-                av.open(file, "r", {"format_whitelist": _CONTAINERS}, metadata_errors="ignore")
+                av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="ignore")
             )
             if not container.streams.audio:
                 raise KeenearError(f"{_name(source)} has no sound track.")

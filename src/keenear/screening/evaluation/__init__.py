@@ -1,0 +1,1 @@
+"""Measure a screening model, and choose its thresholds."""

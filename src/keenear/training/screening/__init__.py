@@ -1,0 +1,1 @@
+"""Training of screening models: their data, examples, losses and model folder."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from planted import ALL_WORDS, HABITS, WORDS, child, said, sent_back
+from planted_results import ALL_WORDS, HABITS, WORDS, child, said, sent_back
 
 from keenear.core.errors import KeenearError
 from keenear.core.manifest import Row
@@ -90,6 +90,12 @@ def test_the_note_says_what_was_heard_in_ordinary_spelling():
 def test_games_fit_the_age_and_the_pattern(habit, age, listening, speaking):
     note, say = screen_child(child(HABITS[habit]), age).note, load_phrases("pl")
     assert (say("listening.sz") in note, say("speaking.sz") in note) == (listening, speaking)
+
+
+def test_a_usual_pattern_does_not_cover_for_series_that_were_not_judged():
+    step = load_phrases("pl")("step.partial")
+    assert step in screen_child(child(AS_S, SZ), 50).note
+    assert step not in screen_child(child(AS_S), 50).note
 
 
 def test_the_note_asks_for_a_missing_age_and_turns_away_a_toddler():

@@ -1,9 +1,10 @@
 import random
 
 import pytest
-from planted import ALL_WORDS, HABITS, WORDS, child, said, sent_back
+from planted_results import ALL_WORDS, HABITS, WORDS, child, said, sent_back
 
 from keenear.screening.ages import age_table
+from keenear.screening.assistant import screen_child
 from keenear.screening.phones import SERIES, SIBILANTS
 from keenear.screening.series import Answers, judge_series
 
@@ -90,6 +91,23 @@ def test_devoicing_across_series_counts_where_a_series_has_one_voiced_word():
     words = [word for series in WORDS.values() for word in series[:3]]
     assert set(verdicts(child(HABITS["devoicing"], words)).values()) == {"see_therapist"}
     assert set(verdicts(child({"ʐ": "ʂ"}, words)).values()) == {"no_concern"}
+
+
+@pytest.mark.parametrize(
+    "habit", [{"tʂ": "ts", "dʐ": "dz"}, {"tʂ": "t", "dʐ": "d"}, {"tʂ": "ʂ", "dʐ": "ʐ"}]
+)
+def test_a_change_to_the_affricates_alone_is_found_among_many_fricatives(habit):
+    words = [*SZ, "szop", "kosz", "żyrafa", "gruszka", "kapelusz", "żółw"]
+    finding = judge_series(child(habit, words), 72)["sz"]
+    assert finding.verdict == "see_therapist"
+    assert [(len(pattern.words), pattern.of_words) for pattern in finding.patterns] == [(4, 4)]
+
+
+def test_a_missing_final_sound_is_found():
+    finals = ["lis", "mysz", "klucz", "miś"]
+    results = [said(word, HABITS["omission"] if word in finals else ()) for word in ALL_WORDS]
+    assert set(verdicts(results).values()) == {"see_therapist"}
+    assert "nie było słychać końcowego sz, cz w 2 z 2 słów" in screen_child(results, 72).note
 
 
 def test_devoicing_is_found_behind_a_change_that_is_usual():

@@ -51,6 +51,7 @@ def advise(
     steps = {
         "ask_age": age_months is None and "pattern" in evidence,
         "hearing": answers.hearing_worry,
+        "partial": verdict == "usual_for_age" and bool(evidence - {"pattern", "no_pattern"}),
         outcome: True,
         "worried": answers.adult_worried and verdict != "see_therapist",
     }
@@ -159,7 +160,8 @@ def _heard(say: Phrases, pattern: Pattern) -> str:
     commonest = dict(pair for pair, _ in reversed(Counter(pattern.changes).most_common()))
     pairs = [(LETTERS[t], LETTERS.get(commonest[t] or "")) for t in SIBILANTS if t in commonest]
     if pattern.kind in ("omission", DISTORTION):
-        what = say(f"heard.{pattern.kind}", targets=", ".join(target for target, _ in pairs))
+        key = "final_omission" if pattern.scope == "final" else pattern.kind
+        what = say(f"heard.{key}", targets=", ".join(target for target, _ in pairs))
     else:
         what = ", ".join(
             say("heard.further" if index else "heard.first", target=target, heard=heard)

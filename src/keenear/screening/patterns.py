@@ -5,10 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 from keenear.core.tables import composed
 from keenear.screening.phones import SIBILANTS, Series, differences
 from keenear.screening.results import Result, Target
+
+Scope = Literal["all", "affricates", "fricatives", "final"]
 
 ANY_CHANGE = "any"
 DISTORTION = "distortion"
@@ -33,11 +36,12 @@ class Word:
 class Pattern:
     """One kind of change, named as in the age table.
 
-    It showed in `words`, out of the `of_words` judged words that could have shown it. `changes`
-    has the target and what was heard, for each time that it showed.
+    It showed in `words`, out of the `of_words` judged words in `scope` that could have shown it.
+    `changes` has the target and what was heard, for each time that it showed.
     """
 
     kind: str
+    scope: Scope
     words: tuple[str, ...]
     of_words: int
     changes: tuple[tuple[str, str | None], ...]
@@ -78,14 +82,19 @@ def _kinds(target: str, heard: str | None) -> tuple[str, ...]:
     return tuple(names[difference] for difference in differences(target, heard))
 
 
-def count_pattern(words: Sequence[Word], kind: str) -> Pattern:
+def scopes_of(kind: str) -> tuple[Scope, ...]:
+    """Where to look for a change, widest first: a child may have it in affricates alone, say."""
+    if kind in PARTIAL:
+        return ("all",)
+    by_manner: tuple[Scope, ...] = ("all", "affricates", "fricatives")
+    return (*by_manner, "final") if kind == "omission" else by_manner
+
+
+def count_pattern(words: Sequence[Word], kind: str, scope: Scope = "all") -> Pattern:
     """The takes of a word vote, and a word whose takes tie is left out."""
     shown, of_words, changes = [], 0, []
     for word in words:
-        judged = [
-            [t for t in take if t.verdict != "unsure" and t.target in PARTIAL.get(kind, SIBILANTS)]
-            for take in word.takes
-        ]
+        judged = [[t for t in take if _could_show(t, kind, scope)] for take in word.takes]
         hits = [[t for t in take if _shows(t, kind)] for take in judged if take]
         lead = sum(1 if hit else -1 for hit in hits)
         # A distortion is a therapist's judgement, which other takes do not outvote.
@@ -95,7 +104,15 @@ def count_pattern(words: Sequence[Word], kind: str) -> Pattern:
             of_words += 1
         elif lead < 0:
             of_words += 1
-    return Pattern(kind, tuple(shown), of_words, tuple(changes))
+    return Pattern(kind, scope, tuple(shown), of_words, tuple(changes))
+
+
+def _could_show(target: Target, kind: str, scope: Scope) -> bool:
+    if target.verdict == "unsure" or target.target not in PARTIAL.get(kind, SIBILANTS):
+        return False
+    if scope == "final":
+        return target.position == "final"
+    return scope == "all" or SIBILANTS[target.target].affricate == (scope == "affricates")
 
 
 def _shows(target: Target, kind: str) -> bool:

@@ -1,7 +1,7 @@
 """From single words to a verdict for each series.
 
-A flag on one word is often the recogniser's mistake, so a concern needs the same change in most
-of the different words that could show it.
+A flag on one word is often the recogniser's mistake, so a concern needs the same change in at least
+half of the different words that could show it.
 """
 
 from collections.abc import Sequence
@@ -15,10 +15,12 @@ from keenear.screening.patterns import (
     DISTORTION,
     PARTIAL,
     Pattern,
+    Scope,
     Word,
     count_pattern,
     group_words,
     kinds_of,
+    scopes_of,
 )
 from keenear.screening.phones import SERIES, Series
 from keenear.screening.results import Result
@@ -30,6 +32,7 @@ MIN_PATTERN_WORDS = 2
 # Below this share of the words, flags that make no pattern are taken for false alarms.
 STRAY_SHARE = 0.25
 
+Habits = set[tuple[str, Scope]]
 Evidence = Literal["pattern", "no_pattern", "too_few", "uncertain", "inconsistent", "too_young"]
 
 
@@ -49,10 +52,13 @@ def judge_series(
 ) -> dict[Series, SeriesFinding]:
     """Judge one child's recordings. Repeats of a word count once."""
     all_words = group_words(results)
+    # Voicing, manner and omission cut across the series, each of which may show them only once.
     general = {
-        kind
-        for kind in _kinds_heard(all_words) & PARTIAL.keys()
-        if _is_steady(pattern := count_pattern(all_words, kind)) and len(pattern.words) >= MIN_WORDS
+        (pattern.kind, pattern.scope)
+        for kind in _kinds_heard(all_words)
+        if ">" not in kind
+        and (pattern := _habit(all_words, kind, set()))
+        and len(pattern.words) >= MIN_WORDS
     }
     findings = {
         series: _judge(group_words(results, series), general, age_months) for series in SERIES
@@ -63,16 +69,12 @@ def judge_series(
     return findings
 
 
-def _judge(words: list[Word], general: set[str], age_months: int | None) -> SeriesFinding:
+def _judge(words: list[Word], general: Habits, age_months: int | None) -> SeriesFinding:
     table = age_table()
     flagged = count_pattern(words, ANY_CHANGE)
     doubt = _doubt(words, flagged.of_words, age_months)
-    counted = [count_pattern(words, kind) for kind in sorted(_kinds_heard(words))]
-    patterns = [
-        pattern
-        for pattern in counted
-        if pattern.kind == DISTORTION or (not doubt and _is_steady(pattern, general))
-    ]
+    kinds = sorted(_kinds_heard(words) & {DISTORTION} if doubt else _kinds_heard(words))
+    patterns = [pattern for kind in kinds if (pattern := _habit(words, kind, general))]
     if patterns:
         patterns.sort(key=lambda pattern: -len(pattern.words))
         verdicts = (table.patterns[pattern.kind].verdict(age_months) for pattern in patterns)
@@ -100,12 +102,22 @@ def _doubt(words: list[Word], judged: int, age_months: int | None) -> Evidence |
     return "uncertain" if 2 * judged < heard else "too_few" if judged < MIN_WORDS else None
 
 
-def _is_steady(pattern: Pattern, general: frozenset[str] | set[str] = frozenset()) -> bool:
-    """Whether a change is the child's habit. `general` holds those seen across the series."""
+def _habit(words: list[Word], kind: str, general: Habits) -> Pattern | None:
+    """The change in its widest steady scope. `general` holds those seen across the series."""
+    counted = (count_pattern(words, kind, scope) for scope in scopes_of(kind))
+    return next((pattern for pattern in counted if _is_steady(pattern, general)), None)
+
+
+def _is_steady(pattern: Pattern, general: Habits) -> bool:
     shown = len(pattern.words)
     others = pattern.of_words - shown
-    if pattern.kind in general:
+    if pattern.kind == DISTORTION:
+        return True
+    if (pattern.kind, pattern.scope) in general:
         return shown >= max(1, others)
+    # Each narrower look is another chance of a false alarm, so it needs three words in four.
+    if pattern.scope != "all":
+        return shown >= max(MIN_WORDS, 3 * others)
     # The recogniser errs most on voicing and manner, so there a tie is not enough.
     return shown >= max(MIN_PATTERN_WORDS, others + (pattern.kind in PARTIAL))
 

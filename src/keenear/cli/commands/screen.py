@@ -57,5 +57,6 @@ def _show(report: "Report") -> None:
         for line in lines:
             points.add_row(" •", Text(line.removeprefix("- ")))
         console.print(heading, style="bold")
-        console.print(points)
+        if lines:
+            console.print(points)
         console.print()

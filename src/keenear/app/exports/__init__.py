@@ -1,0 +1,1 @@
+"""Files that a therapist takes out of the app."""

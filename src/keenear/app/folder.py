@@ -1,0 +1,74 @@
+"""The data folder: a database, and the recordings beside it, for the owner's eyes alone."""
+
+import os
+import sqlite3
+from collections.abc import Iterable
+from pathlib import Path
+
+import platformdirs
+
+from keenear.app.refusal import DATA
+from keenear.core.errors import KeenearError
+
+SCHEMA_VERSION = 1
+DATABASE = "keenear.sqlite3"
+RECORDINGS = "recordings"
+STAGING_PREFIX = "restoring-"
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+
+
+def data_folder(chosen: Path | None) -> Path:
+    return chosen or platformdirs.user_data_path("keenear", appauthor=False)
+
+
+def open_database(folder: Path) -> sqlite3.Connection:
+    """Open the folder's database, making both if need be."""
+    path = folder / DATABASE
+    for private in (folder, folder / RECORDINGS):
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # SQLite gives its side files the mode of the database.
+    path.touch(mode=0o600)
+    database = sqlite3.connect(path, check_same_thread=False)
+    try:
+        version = schema_version(database, str(path))
+        database.executescript(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
+            "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
+        )
+        if version == 0:
+            schema = (DATA / "schema.sql").read_text(encoding="utf-8")
+            database.executescript(f"BEGIN; {schema} PRAGMA user_version={SCHEMA_VERSION}; COMMIT")
+    except sqlite3.DatabaseError as error:
+        database.close()
+        raise KeenearError(
+            f"{path} cannot be opened ({error}); if it is damaged, restore a backup into "
+            "another folder with keenear restore FILE --data DIR."
+        ) from error
+    database.row_factory = sqlite3.Row
+    return database
+
+
+def schema_version(database: sqlite3.Connection, name: str) -> int:
+    version: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > SCHEMA_VERSION:
+        database.close()
+        raise KeenearError(f"{name} was written by a newer keenear; upgrade keenear to use it.")
+    return version
+
+
+def erase_deleted(database: sqlite3.Connection) -> None:
+    """Rewrite the file and empty the log, where deleted rows would otherwise linger."""
+    database.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+
+
+def write_private(path: Path, chunks: Iterable[bytes]) -> None:
+    """Write a new file for its owner alone, through to the disk, or leave none."""
+    file = os.fdopen(os.open(path, _NEW_FILE, 0o600), "wb")
+    try:
+        with file:
+            file.writelines(chunks)
+            file.flush()
+            os.fsync(file.fileno())
+    except BaseException:
+        path.unlink()
+        raise

@@ -1,0 +1,1 @@
+"""The pages and requests, one module for each part of the app."""

@@ -1,0 +1,121 @@
+import io
+from datetime import date, datetime
+
+import openpyxl
+import pytest
+
+from keenear.app.births import birth_months
+from keenear.app.records import Child
+from keenear.app.refusal import RefusalError
+from keenear.app.roster import MAX_ROSTER_ROWS, read_roster
+
+TODAY = date(2027, 1, 2)
+MARCH, OCTOBER = date(2021, 3, 1), date(2020, 10, 1)
+EXPECTED = [Child("Łucja Żak", MARCH, "Motylki"), Child("Jaś Bąk", OCTOBER, "Motylki")]
+
+
+def roster(data):
+    return read_roster(data if isinstance(data, bytes) else data.encode(), "r", "Motylki", TODAY)
+
+
+def xlsx(*rows, more_sheets=0):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for _ in range(more_sheets):
+        book.create_sheet()
+    for row in rows:
+        book.active.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+PLAIN = "Imię i nazwisko;Data urodzenia\r\nŁucja Żak;04.03.2021\r\nJaś Bąk;25.10.2020\r\n"
+SAVED = {
+    "Windows-1250": PLAIN.encode("cp1250"),
+    "UTF-16 with tabs": PLAIN.replace(";", "\t").encode("utf-16"),
+    "title and footer": f"Przedszkole nr 1;\nLista dzieci\n\n{PLAIN};\nRazem: 2;\nWychowawca: X;\n",
+    "English": "First name,Surname,DOB\nŁucja,Żak,3/4/2021\nJaś,Bąk,10/25/2020",
+    "other people's columns": "Lp.;NAZWISKO;IMIE (IMIONA);Miejsce urodzenia;Data ur.;Imię matki\n"
+    "1.;Żak;Łucja;Łódź;4 marca 2021 r.;Ewa\n2.;Bąk; Jaś ;Kraków;25 X 2020;Anna",
+    "a group typed two ways": "Dziecko,Grupa,Urodzony\nŁucja Żak,Motylki,2021-03-04\n"
+    "Jaś Bąk,MOTYLKI.,2020-10-25",
+    "PESEL": "Uczeń;Nr PESEL\nŁucja Żak;21230412342\nJaś  Bąk;20302512340",
+    "xlsx": xlsx(
+        ["Lista"],
+        [None, "Imię", "Nazwisko", "Data\nurodzenia (dd.mm.rrrr)"],
+        [None, "Łucja", "Żak", datetime(2021, 3, 4)],
+        [None, "Jaś", "Bąk", "25.10.2020r."],
+    ),
+}
+
+
+@pytest.mark.parametrize("form", SAVED)
+def test_a_roster_as_schools_save_it(form):
+    assert roster(SAVED[form]).children == EXPECTED
+
+
+def test_groups_guardians_and_missing_dates():
+    found = roster("Dziecko;Grupa;Imię i nazwisko rodzica;Urodzony\nOla;Żabki;Ewa;brak\nRazem;;;")
+    assert (found.children, found.skipped_lines) == ([Child("Ola", None, "Żabki", "Ewa")], [3])
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2021-03-04", "2021/3/4", "2021.03.04", "2021-03-04T00:00:00Z", "2021-03-04 00:00"),
+        *("4.3.2021", "04.03.21", "14/03/2021", "03/14/2021", "03/03/2021", "14-03-2021"),
+        *("4 marca 2021", "4 III 2021", "04-mar-21", "March 4, 2021", "Thursday, 4 March 2021"),
+        *("2021-03", "03.2021", "marzec 2021", "mar-21", "20210304", "44259", "44259,0"),
+    ],
+)
+def test_date_spellings(cell):
+    assert birth_months({2: cell}, TODAY) == {2: MARCH}
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("Ola;04/03/2021", "Line 2: the date “04/03/2021” can be read in two ways"),
+        ("Ola;04/03/2021\nAla;25/03/2021\nEla;03/25/2021", "Line 2: the date"),
+        ("Ola;21-03-20", "can be read in two ways"),
+        ("Ola;2021-03-04\nAla;31.02.2021", "Line 3: “31.02.2021” is not a date"),
+        ("Ola;2031-03-04", "is not a date"),
+        ("Ola;1985-03-04", "is not a date"),
+        ("Ola;2021", "is not a date"),
+        ("Ola;5 lat", "is not a date"),
+        ("Ola;21230412340", "is not a date of birth or a PESEL"),
+        (";2021-03-04", "Line 2: there is a date of birth but no name"),
+        ("", "no child under the header"),
+        ("Ola;\n" * (MAX_ROSTER_ROWS + 1), "more than 5000 rows"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_doubtful_roster_is_refused_with_the_cause(rows, message):
+    with pytest.raises(RefusalError, match=message):
+        roster(f"Name;Born\n{rows}")
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"\xd0\xcf\x11\xe0\x00", b"PK\x03\x04x", b"Name;Town\nOla;X"]
+)
+def test_a_file_that_is_no_roster_says_what_is_needed(data):
+    with pytest.raises(RefusalError, match="Save it as xlsx or CSV, with the headings"):
+        roster(data)
+
+
+@pytest.mark.parametrize("more_sheets", [0, 1])
+def test_sheets_that_were_not_read_are_mentioned(client, more_sheets):
+    data = xlsx(["Name", "Born"], ["Ola", None], more_sheets=more_sheets)
+    message = client.post("/group/roster", content=data).json()["message"]
+    assert ("kilka arkuszy" in message) == bool(more_sheets)
+
+
+def test_importing_again_adds_only_the_new_and_a_bad_row_adds_nobody(client, store):
+    def send(text):
+        return client.post("/group/roster?file=Motylki.csv", content=text.encode()).json()
+
+    assert send(PLAIN) == {"message": "Dodane dzieci: 2.", "url": "/group?group=Motylki"}
+    assert "Wiersz 5" in send(f"{PLAIN}Ola;\nAla;wczoraj")["error"]
+    assert send(f"{PLAIN}Ola;")["message"] == (
+        "Dodane dzieci: 1. Już na liście: 2. Bez daty urodzenia: 1."
+    )
+    assert [standing.child.consent for standing in store.caseload()] == [None] * 3

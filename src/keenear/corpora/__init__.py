@@ -1,0 +1,1 @@
+"""Speech corpora as their publishers lay them out, to manifests."""

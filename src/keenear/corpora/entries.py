@@ -1,0 +1,35 @@
+"""What every corpus reader yields."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from keenear.tonal.languages import known_language
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A recording with its publisher's transcript. Unknown details are empty."""
+
+    where: str  # Its place in the corpus, for the report of dropped rows.
+    audio: Path | bytes
+    text: str
+    speaker: str = ""
+    language: str = ""
+    split: str = ""
+    gender: str = ""
+    age: str = ""
+    domain: str = ""
+    name: str = ""  # For audio that is bytes: a file name that no other entry has.
+
+
+@dataclass(frozen=True)
+class Dropped:
+    where: str
+    reason: str
+
+
+def language_of_folders(folders: Iterable[str]) -> str:
+    """The innermost folder that is named after a known language."""
+    found = [language for name in folders if (language := known_language(name))]
+    return found[-1].code if found else ""

@@ -1,0 +1,1 @@
+"""Transcription of tonal languages: text, tone, curriculum, decoding and comparison. No torch."""

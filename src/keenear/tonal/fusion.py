@@ -1,0 +1,58 @@
+"""Decide on the dev data whether an n-gram model helps, and with what weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from keenear.core.audio import Floats
+from keenear.core.ctc import greedy_decode
+from keenear.tonal.beam import BeamSearch, Fusion
+from keenear.tonal.error_rates import pooled, word_errors
+from keenear.tonal.ngram import NgramModel
+
+_WEIGHTS = (0.15, 0.3, 0.5, 0.7, 1.0)
+_BONUSES = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
+
+
+@dataclass(frozen=True)
+class Tuning:
+    fusion: Fusion
+    greedy_wer: float
+    wer: float
+
+    @property
+    def helps(self) -> bool:
+        return self.wer < self.greedy_wer
+
+
+def tune_fusion(
+    model: NgramModel,
+    vocabulary: Sequence[str],
+    dev: Sequence[tuple[str, Sequence[Floats]]],
+    beam: int,
+) -> Tuning:
+    """Walk downhill on a grid of weights. `dev` pairs each text with its pieces' CTC output."""
+
+    def wer(search: BeamSearch | None) -> float:
+        def spell(scores: Floats) -> str:
+            tokens = search(scores) if search else [e.token for e in greedy_decode(scores)]
+            return "".join(vocabulary[token] for token in tokens)
+
+        return pooled(word_errors(text, " ".join(map(spell, pieces))) for text, pieces in dev)
+
+    def fusion(place: tuple[int, int]) -> Fusion:
+        weight, bonus = _WEIGHTS[place[0]], _BONUSES[place[1]]
+        return Fusion(order=model.order, weight=weight, bonus=bonus, beam=beam)
+
+    @cache
+    def wer_at(place: tuple[int, int]) -> float:
+        return wer(BeamSearch(model, fusion(place)))
+
+    here, before = (2, 2), None
+    while here != before:
+        # A heavier model needs a larger bonus, so the valley runs along the diagonal.
+        moves = ((0, 0), (-1, -1), (1, 1), (-1, 0), (1, 0), (0, -1), (0, 1))
+        near = [(here[0] + down, here[1] + across) for down, across in moves]
+        inside = [(a, b) for a, b in near if 0 <= a < len(_WEIGHTS) and 0 <= b < len(_BONUSES)]
+        here, before = min(inside, key=wer_at), here
+    return Tuning(fusion(here), wer(None), wer_at(here))

@@ -1,0 +1,1 @@
+"""The tonal task: tone-conditioned curriculum training of CTC and Whisper models."""

@@ -1,0 +1,60 @@
+"""Give every row a split. Small corpora may share speakers between splits, never recordings."""
+
+import os
+import zlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from keenear.core.errors import KeenearError
+from keenear.core.manifest import Row
+from keenear.tonal.languages import language_code
+from keenear.tonal.text import normalise
+
+_ENOUGH_SPEAKERS = 10  # With fewer, holding one out costs too much of the training data.
+
+
+def assign_splits(rows: Sequence[Row], dev_share: float) -> tuple[list[Row], list[str]]:
+    """The rows, with dev taken from train where a language has none; and the repeats left out.
+
+    The choice does not follow the seed, so that every run of a comparison has the same dev.
+    """
+    kept, repeats = _without_repeats([replace(row, split=row.split or "train") for row in rows])
+    has_dev = {language_code(row.language) for row in kept if row.split == "dev"}
+    lacking: dict[str, list[int]] = defaultdict(list)
+    for index, row in enumerate(kept):
+        if row.split == "train" and language_code(row.language) not in has_dev:
+            lacking[language_code(row.language)].append(index)
+    for members in lacking.values():
+        for place in _choose_dev([kept[index] for index in members], dev_share):
+            kept[members[place]] = replace(kept[members[place]], split="dev")
+    return kept, repeats
+
+
+def _choose_dev(rows: Sequence[Row], share: float) -> list[int]:
+    """Whole speakers if there are enough; else whole sentences, so that dev's text is unseen."""
+    by_speaker = len({row.speaker for row in rows}) >= _ENOUGH_SPEAKERS
+    groups: dict[str, list[int]] = defaultdict(list)
+    for index, row in enumerate(rows):
+        groups[row.speaker or "" if by_speaker else normalise(row.text)].append(index)
+    chosen: list[int] = []
+    for name in sorted(groups, key=lambda name: zlib.crc32(name.encode())):
+        if len(chosen) < share * len(rows) and 2 * (len(chosen) + len(groups[name])) <= len(rows):
+            chosen += groups[name]
+    return chosen
+
+
+def _without_repeats(rows: Sequence[Row]) -> tuple[list[Row], list[str]]:
+    seen: dict[object, Row] = {}
+    repeats = []
+    for row in rows:
+        sound = (os.path.realpath(row.file), row.channel) if row.path else row.where
+        first = seen.setdefault(sound, row)
+        if first.split != row.split and "train" in (first.split, row.split):
+            raise KeenearError(
+                f"{row.path} is in {first.split} ({first.where}) and in {row.split} ({row.where}); "
+                "keep each recording in one split."
+            )
+        if first is not row:
+            repeats.append(f"{row.where}: {row.path} was already listed ({first.where}).")
+    return list(seen.values()), repeats

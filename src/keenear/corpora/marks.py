@@ -4,7 +4,8 @@ import re
 
 from keenear.core.tables import composed
 
-_MARK = re.compile(r"\[[^\[\]]*\]")
+# At most two words, so that a stray bracket cannot swallow a sentence.
+_MARK = re.compile(r"\[\s*[^\[\]\s]+(?:\s+[^\[\]\s]+)?\s*\]")
 # A known mark that lost one bracket; any other stray bracket goes alone, and its word stays.
 _HALF_MARK = re.compile(r"(?i)\[(?:cs|um|pause|s)\b|\b(?:cs|um|pause)\]|[\[\]]")
 _MISSING_WORDS = re.compile(r"\[\s*\?|\?\s*\]")

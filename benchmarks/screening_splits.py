@@ -4,11 +4,13 @@ python benchmarks/screening_splits.py DATA OUT
 
 DATA holds `polish/eval` and `children`, as docs/accuracy.md describes. Alternate adults of each
 set go to dev, which chooses thresholds, and to test. Of every ten children, one goes to dev and
-two to test. The picture words are one voice, which is kept for test.
+two to test. The picture words are one voice, which is kept for test. `small.tsv` is a sample of
+the Polish training sets and of the dev words, for short runs.
 """
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from keenear.core.manifest import read_manifest
@@ -21,6 +23,16 @@ SETS = {
     "picture-words": ("polish/eval/picture-words", ["test"]),
     "children": ("children/speechocean762", CHILDREN),
 }
+SMALL_STRIDES = {"nemo": 6, "artikulate": 4, "common-voice": 1, "commands": 2}
+
+
+def write(path, rows, extra=()):
+    lines = (
+        [os.path.relpath(row.file, path.parent), row.text, row.speaker, row.split]
+        + [row.extra[column] for column in extra]
+        for row in rows
+    )
+    write_tsv(path, ["path", "text", "speaker", "split", *extra], lines)
 
 
 def main(data, out):
@@ -29,20 +41,14 @@ def main(data, out):
         rows = read_manifest(data / folder / "manifest.tsv")
         speakers = sorted({row.speaker for row in rows})
         split = {speaker: cycle[index % len(cycle)] for index, speaker in enumerate(speakers)}
-        write_tsv(
-            out / f"{name}.tsv",
-            ["path", "text", "speaker", "split", *rows[0].extra],
-            (
-                [
-                    os.path.relpath(r.file, out),
-                    r.text,
-                    r.speaker,
-                    split[r.speaker],
-                    *r.extra.values(),
-                ]
-                for r in rows
-            ),
+        write(
+            out / f"{name}.tsv", [replace(r, split=split[r.speaker]) for r in rows], rows[0].extra
         )
+    small = [row for row in read_manifest(out / "words.tsv") if row.split == "dev"][::3]
+    for name, stride in SMALL_STRIDES.items():
+        rows = read_manifest(data / "polish/train" / name / "manifest.tsv")
+        small += [replace(row, split="train") for row in rows[::stride]]
+    write(out / "small.tsv", small)
 
 
 if __name__ == "__main__":

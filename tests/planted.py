@@ -1,55 +1,27 @@
-"""Results with a known answer, as a recogniser that never errs would give them."""
+"""A hearing with a planted transcript, to test decisions apart from any network."""
 
-from keenear.screening.phones import AFFRICATE, SERIES, SIBILANTS, VOICED, VOICELESS, differences
-from keenear.screening.prompts import Prompt
-from keenear.screening.results import Result, Target
+import numpy as np
 
-# Two words for each sibilant, in the order of the series.
-WORDS = {
-    "s": ["sowa", "zamek", "cebula", "dzwonek", "lis", "koza", "owca", "pędzel"],
-    "sz": ["szalik", "żaba", "czapka", "dżem", "mysz", "róża", "klucz", "dżungla"],
-    "ś": ["ślimak", "ziemniak", "babcia", "dziadek", "miś", "buzia", "ćma", "dzik"],
-}
-ALL_WORDS = [word for words in WORDS.values() for word in words]
+from keenear.core.ctc import greedy_decode
+from keenear.core.speech import Speech
+from keenear.screening.hearing import PLAIN_VOCABULARY, Hearing
+from keenear.screening.phones import bare
 
 
-def shift(series, to):
-    return dict(zip(SERIES[series], SERIES[to], strict=True))
-
-
-# What a child with each pattern of the age table says for each sibilant.
-HABITS = {f"{a}>{b}": shift(a, b) for a in SERIES for b in SERIES if a != b} | {
-    "devoicing": VOICELESS,
-    "voicing": VOICED,
-    "affrication": AFFRICATE,
-    "deaffrication": {affricate: fricative for fricative, affricate in AFFRICATE.items()},
-    "stopping": {phone: "d" if s.voiced else "t" for phone, s in SIBILANTS.items()},
-    "omission": dict.fromkeys(SIBILANTS),
-    "other": dict.fromkeys(SIBILANTS, "f"),
-    "distortion": {phone: phone for phone in SIBILANTS},
-}
-
-
-def said(word, habit=(), *, unsure=False):
-    """`word` with each sibilant in `habit` replaced."""
-    prompt, habit, targets = Prompt.parse(word), dict(habit), []
-    for index in prompt.targets:
-        phone = prompt.phones[index]
-        heard = habit.get(phone, phone)
-        verdict = "unsure" if unsure else "mismatch" if phone in habit else "match"
-        kind = (*differences(phone, heard), "other")[0] if verdict == "mismatch" else None
-        targets.append(Target(phone, heard, verdict, kind, prompt.position(index), 0.95, 0.3, 0.4))
-    status = "flagged" if any(target.verdict == "mismatch" for target in targets) else "clear"
-    return Result(None, word, status, None, " ".join(prompt.phones), tuple(targets))
-
-
-def sent_back(word, reason="noise"):
-    targets = [
-        Target(t.target, None, "unsure", None, t.position, 0.0, None, None)
-        for t in said(word).targets
-    ]
-    return Result(None, word, "retry", reason, "", tuple(targets))
-
-
-def child(habit=(), words=ALL_WORDS):
-    return [said(word, habit) for word in words]
+def hearing_of(said, brackets=False, edges_db=(-40, -40)):
+    """`said` has phones or bracketed tokens, `a|b` for a sound between two, and `/` for a pause."""
+    words = said.split()
+    posteriors = np.full((5 * len(words) + 10, len(PLAIN_VOCABULARY)), 1e-7)
+    posteriors[:, 0] = 1
+    for place, word in enumerate(words):
+        if word != "/":
+            posteriors[7 + 5 * place, 0] = 1e-7
+            for order, token in enumerate(word.split("|")):
+                posteriors[7 + 5 * place, PLAIN_VOCABULARY.index(bare(token))] = 0.3**order
+    log_probs = np.log(posteriors / posteriors.sum(axis=1, keepdims=True)).astype("f")
+    pauses_s = [0.14 + 0.1 * place for place, word in enumerate(words) if word == "/"]
+    edges_s = [0.1, *pauses_s, len(posteriors) * 0.02]
+    stretches = tuple(zip(edges_s, edges_s[1:], strict=False))  # noqa: RUF007
+    speech = Speech(np.zeros(len(posteriors) * 320, "f"), 1.0, stretches, -20, 40, edges_db)
+    tokens = tuple(word.split("|")[0] for word in words if word != "/")
+    return Hearing(speech, None, log_probs, tuple(greedy_decode(log_probs)), tokens, brackets)

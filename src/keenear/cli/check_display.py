@@ -20,7 +20,7 @@ _RETRY = {
     "noise": "No word stands out from the noise. Move closer, or find a quieter room.",
     "too_short": "The sound is too short to hold a word.",
     "different_word": "This sounds like a different word.",
-    "two_utterances": "There is more than one utterance. Say the word once, with nobody else talking.",
+    "two_utterances": "More than one thing was said. Say the word once, with no one else talking.",
     "cut_off": "The word is cut off. Leave a moment of silence before and after it.",
     "clipping": "The recording is overloaded. Move back, or turn the microphone down.",
     "telephone_band": "The high tones are missing, as on a call. Do not use a Bluetooth headset.",

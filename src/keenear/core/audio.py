@@ -23,7 +23,8 @@ MODEL_RATE_HZ = 16_000
 # Containers that hold their own samples. Playlists are left out: they make FFmpeg open other
 # files and addresses.
 _CONTAINERS = "wav,w64,flac,mp3,mov,ogg,matroska,aac,aiff,caf,amr,asf,avi,au,mpegts,nistsphere"
-_OPEN_OPTIONS = {"format_whitelist": _CONTAINERS}
+# Probing a WAV file for hidden compressed streams takes twenty times as long as decoding it.
+_OPEN_OPTIONS = {"format_whitelist": _CONTAINERS, "max_probe_packets": "1"}
 
 
 @dataclass(frozen=True)

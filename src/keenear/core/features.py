@@ -71,7 +71,8 @@ def _slaney_filters(mels: int) -> Floats:
     points = np.linspace(0, 15 + np.log(MODEL_RATE_HZ / 2000) / step, mels + 2)
     edges_hz = np.where(points < 15, points * 200 / 3, 1000 * np.exp(step * (points - 15)))
     filters = _triangles(np.fft.rfftfreq(WINDOW, 1 / MODEL_RATE_HZ), edges_hz)
-    return (filters * 2 / (edges_hz[2:] - edges_hz[:-2])).astype(np.float32)
+    filters *= 2 / (edges_hz[2:] - edges_hz[:-2])
+    return filters
 
 
 @cache

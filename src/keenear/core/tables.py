@@ -14,6 +14,7 @@ from keenear.core.errors import KeenearError
 
 MAX_TABLE_BYTES = 500_000_000
 _MAX_TITLE_ROWS = 30
+_MAX_UNPACKING = 30  # Real workbooks unpack to about ten times their size.
 
 Lines = Iterator[tuple[int, list[str]]]
 
@@ -108,10 +109,9 @@ def _sheets(data: bytes, name: str) -> Iterator[Lines]:
     import openpyxl
 
     try:
-        if sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist()) > (
-            MAX_TABLE_BYTES
-        ):
-            raise KeenearError(f"{name} unpacks to over {MAX_TABLE_BYTES // 10**6} MB.")
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
+        if unpacked > min(MAX_TABLE_BYTES, _MAX_UNPACKING * len(data) + 10**7):
+            raise KeenearError(f"{name} unpacks to {unpacked // 10**6} MB; save it as CSV.")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
     except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
         raise KeenearError(

@@ -64,7 +64,7 @@ class WaveformEncoder(Encoder):
         super().__init__(model, FrontEnd("waveform"))
         model.feature_extractor._requires_grad = False  # Or it asks for the waveform's gradient.
         if model.config.model_type == "wavlm":
-            for layer in self.layers:
+            for layer in model.encoder.layers:
                 layer.attention.torch_multi_head_self_attention = _WavLmAttention(layer.attention)
 
     def frames(self, lengths: Tensor) -> Tensor:

@@ -27,6 +27,7 @@ class PostEncoder(nn.Module):
         self.layers = nn.ModuleList(
             _TransformerLayer(width, feed_forward, heads, dropout) for _ in range(layers)
         )
+        self.norm = nn.LayerNorm(width)
         self.widen = nn.Linear(width, outer)
         nn.init.normal_(self.widen.weight, std=1e-3)
 
@@ -34,7 +35,7 @@ class PostEncoder(nn.Module):
         inner = self.narrow(hidden)
         for layer in self.layers:
             inner = layer(inner, None if valid is None else valid[:, None, None])
-        widened: Tensor = self.widen(nn.functional.layer_norm(inner, inner.shape[-1:]))
+        widened: Tensor = self.widen(self.norm(inner))
         return hidden + widened
 
 
@@ -57,8 +58,8 @@ class _TransformerLayer(nn.Module):
     def forward(self, hidden: Tensor, mask: Tensor | None) -> Tensor:
         query, key, value = self.project(hidden).chunk(3, dim=-1)
         hidden = hidden + self.merge(attend(query, key, value, self.heads, mask))
-        fed: Tensor = self.feed_forward(hidden)
-        return hidden + fed
+        fed: Tensor = hidden + self.feed_forward(hidden)
+        return fed
 
 
 class LocalMixer(nn.Module):

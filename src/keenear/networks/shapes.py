@@ -12,15 +12,17 @@ class Settings(BaseModel):
 class EncoderSettings(Settings):
     name: str = ""  # On the Hugging Face hub, or a folder.
     layers: NonNegativeInt = 0  # Keep only the first so many; 0 keeps all.
-    unfrozen_layers: int = Field(-1, ge=-1)  # Train only the last so many; -1 trains everything.
+    unfrozen_layers: int = Field(
+        default=-1, ge=-1
+    )  # Train only the last so many; -1 trains everything.
     window: NonNegativeInt = 0  # Whisper only: frames of attention on each side; 0 for all.
-    dropout: float | None = Field(None, ge=0, lt=1)  # In place of the encoder's own.
+    dropout: float | None = Field(default=None, ge=0, lt=1)  # In place of the encoder's own.
 
 
 class LoraSettings(Settings):
     rank: NonNegativeInt = 0  # 0 turns LoRA off.
     alpha: PositiveInt = 64
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
 
 
 class HeadSettings(Settings):
@@ -30,7 +32,7 @@ class HeadSettings(Settings):
     width: PositiveInt = 768
     feed_forward: PositiveInt = 1536
     heads: PositiveInt = 12
-    dropout: float = Field(0.1, ge=0, lt=1)
+    dropout: float = Field(default=0.1, ge=0, lt=1)
     local_mixers: NonNegativeInt = 0
 
     @model_validator(mode="after")

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from rapidfuzz.distance import Indel
 
 from keenear.core.audio import MODEL_RATE_HZ, Audio
 from keenear.core.features import FRAME_S, WINDOW, power_spectrogram
@@ -16,27 +17,31 @@ if TYPE_CHECKING:
 
 _SILENT_DBFS = -80.0
 _QUIET_ROOM_DBFS = -55.0
-_MIN_RANGE_DB = 12.0
+_MIN_RANGE_DB = 13.0
 _MIN_RECORDING_S = 0.2
 _MIN_SPEECH_S = 0.12
 _MAX_CLIPPED_SHARE = 0.1
 # Levels of a band's upper edge against the band below: a cliff, or a slope with nothing on it.
 _CLIFF_DB, _DEAD_SLOPE_DB, _DEAD_SWING_DB = -34.0, -20.0, 3.0
-_CUT_OFF_EDGE_DB = -5.0
-_LOUD_EDGE_DB = -14.0
+_CUT_OFF_EDGES_DB = (-2.0, -6.0)  # A word may begin abruptly, but it dies away.
+_SOUNDING_EDGE_DB = -20.0
+_EDGE_ABOVE_NOISE_DB = 8.0
+_MOST_SYLLABLES = 5
 
 
 def recording_fault(audio: Audio, speech: Speech) -> RetryReason | None:
     """What is wrong with the sound itself, whatever the word."""
+    if audio.duration_s < _MIN_RECORDING_S:
+        return "too_short"
     steady = speech.range_db < _MIN_RANGE_DB
     if speech.peak_dbfs < (_QUIET_ROOM_DBFS if steady else _SILENT_DBFS):
         return "silence"
-    if audio.duration_s < _MIN_RECORDING_S or speech.duration_s < _MIN_SPEECH_S:
+    if steady:
+        return "noise"
+    if speech.duration_s < _MIN_SPEECH_S:
         return "too_short"
     if _clipped_share(audio, speech) > _MAX_CLIPPED_SHARE:
         return "clipping"
-    if steady:
-        return "noise"
     return "telephone_band" if _lacks_top_band(speech) else None
 
 
@@ -50,28 +55,36 @@ def word_fault(hearing: "Hearing", evidence: "Evidence", max_misfit: float) -> R
     ]
     vowels = sum(slot.phone in VOWELS for slot in slots)
     fits = evidence.misfit <= max_misfit
-    # A word may end at the very edge of its file. It is cut off if it is loud there, or if the
-    # edge is not silent and the sound that belongs there is missing.
-    for edge_db, missing in zip(hearing.speech.edges_db, evidence.missing[[0, -1]], strict=True):
-        if edge_db > (_LOUD_EDGE_DB if missing > 0.5 else _CUT_OFF_EDGE_DB) and vowel_times_s:
-            return "cut_off"
+    if vowel_times_s and _is_cut_off(hearing.speech, evidence, fits):
+        return "cut_off"
     voiced_stretches = sum(
         any(start <= time_s <= end for time_s in vowel_times_s)
         for start, end in hearing.speech.stretches_s
     )
-    if len(vowel_times_s) > vowels and (
-        (voiced_stretches > 1 and (not fits or (slots[-1].word == 0 and vowels < 6)))
-        or (not fits and len(vowel_times_s) >= 2 * vowels and _repeats(hearing.tokens))
-    ):
+    # A phrase may have pauses in it, and a prompt given as phones does not say if it is one.
+    one_word = slots[-1].word == 0 and vowels <= _MOST_SYLLABLES
+    apart = voiced_stretches > 1 and (one_word or not fits)
+    if len(vowel_times_s) > vowels and (apart or (not fits and _repeats(hearing.tokens))):
         return "two_utterances"
     if vowels and not vowel_times_s and (not fits or not hearing.tokens):
         return "noise"
     return None if fits else "different_word"
 
 
+def _is_cut_off(speech: Speech, evidence: "Evidence", fits: bool) -> bool:
+    """A word may touch the edge of its file. It is cut off if it is at full voice there, or if
+    there is sound at the edge and the phone that belongs there is not whole."""
+    edges = zip(speech.edges_db, _CUT_OFF_EDGES_DB, evidence.broken[[0, -1]], strict=True)
+    return any(
+        edge_db > (_SOUNDING_EDGE_DB if fits and broken > 0.5 else loud_db)
+        and edge_db + speech.range_db > _EDGE_ABOVE_NOISE_DB
+        for edge_db, loud_db, broken in edges
+    )
+
+
 def _repeats(tokens: tuple[str, ...]) -> bool:
-    half = len(tokens) // 2
-    return half > 1 and len(set(tokens[:half]) & set(tokens[half:])) > 0.7 * len(set(tokens[:half]))
+    first, second = tokens[: len(tokens) // 2], tokens[len(tokens) // 2 :]
+    return len(first) > 1 and Indel.normalized_similarity(first, second) > 0.7
 
 
 def _clipped_share(audio: Audio, speech: Speech) -> float:

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
-from keenear.core.ctc import BLANK
 from keenear.core.lattice import Doubles, score_lattice
 from keenear.screening.hearing import PLAIN_VOCABULARY, Hearing
 from keenear.screening.phones import (
@@ -58,7 +58,7 @@ class Evidence:
     prompt: Prompt
     targets: tuple[TargetEvidence, ...]
     cost: float  # Of all that differs from the prompt, with a child's usual errors made cheap.
-    missing: Doubles  # For each slot, how likely it is that a needed sound was not said.
+    broken: Doubles  # For each slot, how likely it is to hold what a cut would leave of it.
 
     @property
     def misfit(self) -> float:
@@ -87,9 +87,22 @@ def weigh(hearing: Hearing, prompt: Prompt) -> Evidence:
             )
         )
     cost = -score.log_likelihood - float((score.posteriors * forgiven).sum())
-    return Evidence(
-        prompt, tuple(targets), cost, score.posteriors[:, BLANK] * (weights[:, BLANK] < 1)
-    )
+    broken = (score.posteriors * [_remnants(slot) for slot in prompt.slots]).sum(axis=1)
+    return Evidence(prompt, tuple(targets), cost, broken)
+
+
+@lru_cache(maxsize=1024)
+def _remnants(slot: Slot) -> list[bool]:
+    """What may be heard of a sound with its edge cut away: nothing, or another manner or voice."""
+    return [
+        choice not in slot.accepted
+        and (
+            differences(slot.phone, choice) != ("place",)
+            if slot.phone in SIBILANTS
+            else choice == NOTHING
+        )
+        for choice in _CHOICES
+    ]
 
 
 def _extent(index: int, moments: Doubles, said: np.ndarray, frames: int) -> tuple[float, float]:
@@ -110,7 +123,14 @@ def _weights(slots: tuple[Slot, ...]) -> tuple[Doubles, Doubles]:
         _slot_weights(slot, in_cluster=consonant[index] or consonant[index + 2])
         for index, slot in enumerate(slots)
     ]
-    return np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
+    weights, forgiven = (np.array(table) for table in zip(*rows, strict=True))
+    # When two slots merge into one sound, as in "trzy" said "czy", the second must own it, or its
+    # omission would fit as well as the right word.
+    for index, (slot, after) in enumerate(pairwise(slots)):
+        if NOTHING in slot.also:
+            shared = [_CHOICES.index(phone) for phone in slot.accepted & after.accepted if phone]
+            weights[index, shared], forgiven[index, shared] = _CHILD_ERROR, -np.log(_CHILD_ERROR)
+    return weights, forgiven
 
 
 @lru_cache(maxsize=1024)

@@ -78,7 +78,8 @@ def bounds_of(path: Ints, phones: int) -> Ints:
     """`(phones, 2)`: the first sample of each phone and the one after its last."""
     firsts = 1 + _STRIDE * np.arange(phones)
     hops = np.searchsorted(path, firsts[:, None] + np.array([0, STATES_PER_PHONE]))
-    return np.maximum(hops * HOP - HOP // 2, 0)
+    bounds: Ints = np.maximum(hops * HOP - HOP // 2, 0)
+    return bounds
 
 
 def _pause_costs(slots: Sequence[Slot]) -> Floats:

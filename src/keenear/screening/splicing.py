@@ -19,7 +19,7 @@ _BLENDING = {"t", "d", *SIBILANTS}
 
 @dataclass(frozen=True, eq=False)
 class Utterance:
-    """A labelled clip from `find_speech`, with the bounds of each phone said if it was segmented."""
+    """A labelled clip from `find_speech`, with the bounds of its phones once segmented."""
 
     samples: Floats
     label: Label

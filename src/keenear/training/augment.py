@@ -20,11 +20,11 @@ class AugmentSettings(Settings):
 
     speed: tuple[PositiveFloat, PositiveFloat] = (1.0, 1.0)  # Pitch, formants and tempo together.
     stretch: tuple[PositiveFloat, PositiveFloat] = (1.0, 1.0)  # Length alone.
-    equalise: float = Field(0.0, ge=0, le=1)
-    reverberate: float = Field(0.0, ge=0, le=1)
-    noise: float = Field(0.0, ge=0, le=1)
+    equalise: float = Field(default=0.0, ge=0, le=1)
+    reverberate: float = Field(default=0.0, ge=0, le=1)
+    noise: float = Field(default=0.0, ge=0, le=1)
     noise_snr_db: tuple[float, float] = (18.0, 62.0)
-    overdrive: float = Field(0.0, ge=0, le=1)
+    overdrive: float = Field(default=0.0, ge=0, le=1)
 
 
 def draw_ratio(span: tuple[float, float], rng: np.random.Generator) -> float:

@@ -51,7 +51,8 @@ class Job(Protocol):
 
 def start_run(settings: TrainingSettings, folder: Path) -> tuple[Accelerator, Reporter]:
     """Join the other processes, if any, and seed the weights that are about to be made."""
-    accelerator = Accelerator()
+    # Without `cpu`, accelerate takes several CPU processes for separate runs.
+    accelerator = Accelerator(cpu=not torch.accelerator.is_available())
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(settings.seed)
     return accelerator, Reporter(folder, accelerator.is_main_process)
@@ -78,6 +79,8 @@ def fit(
     checkpoint = Checkpoint(folder, identity, job.network, stepper.optimiser)
     checkpoint.resume()
     standing = checkpoint.standing
+    where = f"{accelerator.num_processes} processes on " if accelerator.num_processes > 1 else ""
+    reporter.say(f"Training with {where}{accelerator.device.type} in {stepper.dtype or 'fp32'}.")
     if standing.step:
         stepper.scaler.load_state_dict(standing.scaler)
         reporter.say(f"Resuming after step {standing.step}.")
@@ -119,7 +122,7 @@ class _Stepper:
         self.wrapped = accelerator.prepare_model(job.network)
         self.optimiser = _optimiser(job.network, settings)
         self.peak_rates = [group["lr"] for group in self.optimiser.param_groups]
-        self.dtype = _half_precision(settings, accelerator.device)
+        self.dtype = half_precision(settings, accelerator.device)
         self.scaler = torch.GradScaler(accelerator.device.type, enabled=self.dtype == torch.float16)
 
     def autocast(self) -> torch.autocast:
@@ -180,7 +183,7 @@ def _validate(
         reporter.say(f"No gain in {patience} validations; keeping step {standing.best_step}.")
 
 
-def _half_precision(settings: TrainingSettings, device: torch.device) -> torch.dtype | None:
+def half_precision(settings: TrainingSettings, device: torch.device) -> torch.dtype | None:
     if settings.precision != "auto":
         return {"bf16": torch.bfloat16, "fp16": torch.float16}.get(settings.precision)
     if device.type == "cuda":

@@ -48,8 +48,8 @@ class Plan:
             f"{self.trainable / 1e6:.1f} M trainable",
             f"At most {self.steps} steps, in about {self.memory_gb} GB of memory",
             *(
-                f"{split}: {size.recordings} recordings, {size.speakers} speakers, "
-                f"{size.hours:.2f} hours"
+                f"{split}: recordings {size.recordings}, speakers {size.speakers}, "
+                f"hours {size.hours:.2f}"
                 for split, size in self.splits.items()
             ),
             f"Rejected rows: {len(self.rejected)}",

@@ -21,14 +21,16 @@ class TrainingSettings(Settings):
     batches_per_step: PositiveInt = 1  # Over all processes; rounded up to a multiple of them.
     learning_rate: PositiveFloat = 1e-4
     head_learning_rate: PositiveFloat | None = None  # For all that is outside the encoder.
-    warmup: float = Field(0.1, ge=0, le=1)  # The share of steps over which the rate rises,
-    decay: float = Field(0.9, ge=0, le=1)  # and that over which it falls to zero at the end.
-    weight_decay: float = Field(0.01, ge=0)
+    warmup: float = Field(default=0.1, ge=0, le=1)  # The share of steps over which the rate rises,
+    decay: float = Field(
+        default=0.9, ge=0, le=1
+    )  # and that over which it falls to zero at the end.
+    weight_decay: float = Field(default=0.01, ge=0)
     clip_norm: PositiveFloat = 1.0
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     validate_every: NonNegativeInt = 0  # In steps; 0 means every epoch.
     patience: NonNegativeInt = 0  # Validations without a gain before stopping; 0 never stops.
-    checkpoint_every_s: float = Field(120, ge=0)
+    checkpoint_every_s: float = Field(default=120, ge=0)
     seed: NonNegativeInt = 0
 
 

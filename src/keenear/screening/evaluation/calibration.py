@@ -49,13 +49,14 @@ def calibrate(trials: Sequence[Trial], start: Thresholds) -> Thresholds:
     polish = [trial for trial in trials if trial.voice != "english"]
     misfit = _misfit(polish, start.misfit)
     judged = [t for t in trials if not t.hearing.fault and t.evidence.misfit <= misfit]
-    margins = _margins(Leads.of(judged), np.array([start.margin(kind) for kind in KINDS]))
+    margins = choose_margins(Leads.of(judged), np.array([start.margin(kind) for kind in KINDS]))
     chosen = dict(zip(KINDS, margins.tolist(), strict=True)) | {"misfit": misfit}
     chosen_rivals = start.model_copy(update=chosen)
     return chosen_rivals.model_copy(update={"confidence": _confidence(polish, chosen_rivals)})
 
 
-def _margins(found: Leads, start: np.ndarray) -> np.ndarray:
+def choose_margins(found: Leads, start: np.ndarray) -> np.ndarray:
+    """Raise the price of a false alarm until the margins that pay best keep within the budget."""
     right = found.leads[found.kinds < 0]
     if not len(right):
         return start

@@ -26,7 +26,7 @@ def paper_metrics(outcomes: Sequence[Outcome]) -> dict[str, Rate]:
     for trial in (outcome.trial for outcome in outcomes):
         heard = _greedy_tokens(trial)
         said = list(trial.tokens or nearest_variant(trial.evidence.prompt.slots, heard))
-        edits = Levenshtein.editops(said, heard)
+        edits = list(Levenshtein.editops(said, heard))
         inserted = sum(edit.tag == "insert" for edit in edits)
         single = len(edits) == 1 and edits[0].tag == "replace"
         same_sound = single and bare(said[edits[0].src_pos]) == bare(heard[edits[0].dest_pos])

@@ -65,7 +65,7 @@ def load_data(rows: Sequence[Row], recipe: ScreeningRecipe, reporter: Reporter) 
 
 
 def with_bounds(data: Data, segmenter: str, folder: Path, reporter: Reporter) -> list[Utterance]:
-    """The training utterances, segmented. The bounds are kept, so that a resumed run has the same."""
+    """The training utterances, segmented. The bounds are stored for a resumed run."""
     utterances = data.utterances["train"]
     clips, said = [u.samples for u in utterances], [u.label.said for u in utterances]
     key = hashlib.sha256(f"{segmenter} {data.fingerprint()}".encode()).hexdigest()

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from keenear.core.audio import MODEL_RATE_HZ
+from keenear.screening.limits import MAX_SPEECH_S
 from keenear.screening.phones import AFFRICATE, SIBILANTS, VOWELS, bracket, differences
 from keenear.screening.spelling import Slot
 from keenear.screening.splicing import Piece, Utterance, collect_donors
@@ -19,6 +20,7 @@ from keenear.training.screening.settings import ExampleSettings
 
 _STOPS = ("p", "b", "t", "d", "k", "ɡ")
 _SIBILANT_WEIGHT = 3.0
+_LONG_S = 4.0
 _LONGEST_PAUSE = MODEL_RATE_HZ // 4
 _REPLACEABLE = ("p", "b", "k", "ɡ", "f", "v", "x", "m", "n", "l", "r", "t", "d")
 
@@ -45,7 +47,7 @@ class Example:
 
 
 class ExampleMaker:
-    """`sources` names the manifest of each utterance, so that a large one does not drown the rest."""
+    """`sources` names each utterance's manifest, so that a large one does not drown the rest."""
 
     def __init__(
         self,
@@ -82,17 +84,20 @@ class ExampleMaker:
         # A child's voice is high already.
         speed = draw_ratio(self._augment.speed, rng) ** (0.4 if utterance.child else 1)
         stretches = _stretches(sounds, self._augment.stretch, speed, rng)
+        lengths_s = np.array([len(sound.piece) for sound in sounds]) / MODEL_RATE_HZ
+        if lengths_s @ stretches / speed > MAX_SPEECH_S:
+            speed, stretches = 1.0, (1.0,) * len(sounds)
         before, after = (
             0 if sound.slot is None else int(rng.uniform(0.02, 0.17) * MODEL_RATE_HZ)
             for sound in (sounds[0], sounds[-1])
         )
-        length = sum(len(s.piece) * x for s, x in zip(sounds, stretches, strict=True)) / speed
-        duration_s = (before + length + after) / MODEL_RATE_HZ
+        duration_s = float(lengths_s @ stretches) / speed + (before + after) / MODEL_RATE_HZ
         return Example(tuple(sounds), stretches, said, tokens, speed, (before, after), duration_s)
 
     def _choose(self, utterance: Utterance, anchor: int, rng: np.random.Generator) -> list[Sound]:
         said = utterance.label.said
-        if rng.random() >= self._settings.cut:
+        # Long recordings cost the most and teach the least about single words.
+        if rng.random() >= self._settings.cut * (1 + (utterance.duration_s > _LONG_S)):
             return _sounds(utterance, 0, len(said))
         if rng.random() < self._settings.shuffle:
             return self._non_word(utterance, anchor, rng)

@@ -11,8 +11,10 @@ FLAT_START = "flat-start"
 
 
 class DataSettings(Settings):
-    dev_share: float = Field(0.15, ge=0, lt=0.5)  # Of the speakers, where no split is given.
-    test_share: float = Field(0.15, ge=0, lt=0.5)
+    dev_share: float = Field(
+        default=0.15, ge=0, lt=0.5
+    )  # Of the speakers, where no split is given.
+    test_share: float = Field(default=0.15, ge=0, lt=0.5)
     brackets: bool = False  # Whether the network has the 12 bracketed tokens.
     segmenter: str = BUNDLED  # Or "flat-start", or a model folder.
 
@@ -21,10 +23,10 @@ class ExampleSettings(Settings):
     """How recordings become examples. All but the first two are probabilities."""
 
     per_epoch: NonNegativeInt = 0  # Drawn at random; 0 takes each recording once.
-    balance: float = Field(0.0, ge=0, le=1)  # 1 draws every phone equally often.
-    cut: float = Field(0.0, ge=0, le=1)  # Take a word or two, not the whole recording.
-    shuffle: float = Field(0.0, ge=0, le=1)  # Make that cut a non-word of two fragments.
-    splice: float = Field(0.0, ge=0, le=1)  # Swap a sibilant for another of the speaker's.
+    balance: float = Field(default=0.0, ge=0, le=1)  # 1 draws every phone equally often.
+    cut: float = Field(default=0.0, ge=0, le=1)  # Take a word or two, not the whole recording.
+    shuffle: float = Field(default=0.0, ge=0, le=1)  # Make that cut a non-word of two fragments.
+    splice: float = Field(default=0.0, ge=0, le=1)  # Swap a sibilant for another of the speaker's.
 
 
 class LossSettings(Settings):

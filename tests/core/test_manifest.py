@@ -1,3 +1,5 @@
+from zipfile import ZipFile
+
 import openpyxl
 import pytest
 from hypothesis import given
@@ -47,6 +49,28 @@ def test_xlsx(tmp_path):
         book.active.append([int(c) if c.isdigit() else c or None for c in line.split(",")])
     book.save(tmp_path / "m.xlsx")
     assert summary(read_manifest(tmp_path / "m.xlsx")) == EXPECTED
+
+
+def test_xlsx_with_a_wrong_size_or_a_remark_loses_no_row_and_a_cut_one_is_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["path", "text"], ["a", "b", "a remark"], ["c", "d"]):
+        book.active.append(row)
+    book.save(tmp_path / "good.xlsx")
+
+    def changed(change):
+        with ZipFile(tmp_path / "good.xlsx") as good, ZipFile(tmp_path / "m.xlsx", "w") as out:
+            for name in good.namelist():
+                out.writestr(name, change(good.read(name)) if "sheet1" in name else good.read(name))
+        return read_manifest(tmp_path / "m.xlsx")
+
+    assert [row.text for row in changed(lambda xml: xml.replace(b"A1:C3", b"A1"))] == ["b", "d"]
+    with pytest.raises(KeenearError, match="not a readable xlsx"):
+        changed(lambda xml: xml[:-200])
+
+
+def test_a_line_break_in_a_tabbed_cell_makes_no_new_row(tmp_path):
+    rows = read(tmp_path, 'path\ttext\tnote\r\na\tb\t"one\ntwo"\r\nc\td\t\r\n')
+    assert [(row.line, row.extra["note"]) for row in rows] == [(2, "one\ntwo"), (4, "")]
 
 
 def test_paths_are_found_from_the_manifest(tmp_path):

@@ -49,6 +49,7 @@ def test_standard_pronunciation(text, phones):
         ("drzewo", "dʐ ɛ v ɔ", 0),
         ("strzała", "ʂ tʂ a w a", 0),
         ("się", "ɕ ɛ", 0),
+        ("sześćdziesiąt", "ʂ ɛ ʑ dʑ ɛ ɕ ɔ n t", 0),
         ("wąs", "v ɔ n s", 0),
         ("kosz malin", "k ɔ ʐ m a l i n", 0),
         ("kosz piasku", "k ɔ ʐ p j a s k u", 1),

@@ -34,6 +34,7 @@ def test_three_speakers_are_enough_and_stay_whole():
     splits = splits_of(rows_of(*[(speaker, None) for speaker in "aabbcc"]))
     assert splits[::2] == splits[1::2]
     assert set(splits) == {"train", "dev", "test"}
+    assert splits_of(rows_of(*[(speaker, "train") for speaker in "aabbcc"])) == splits
 
 
 def test_given_splits_are_kept_and_a_missing_dev_is_made():

@@ -115,9 +115,16 @@ def test_a_full_disk_leaves_the_last_checkpoint(train, tmp_path, monkeypatch):
     with pytest.raises(KeenearError, match="No space left"):
         train(tmp_path, "training.checkpoint_every_s=0")
     monkeypatch.undo()
-    assert not list(tmp_path.glob(".draft*"))
+    (tmp_path / ".draft-1-checkpoint.safetensors").write_bytes(b"left by a kill")
     train(tmp_path)
+    assert not list(tmp_path.glob(".draft*"))
     assert "Resuming after step 3" in (tmp_path / "train.log").read_text()
+
+
+def test_a_folder_of_the_users_is_not_overwritten(train, tmp_path):
+    (tmp_path / "README.md").write_text("mine")
+    with pytest.raises(KeenearError, match="another --out"):
+        train(tmp_path)
 
 
 def test_early_stopping_keeps_the_best_weights(train, tmp_path, monkeypatch):
@@ -188,6 +195,7 @@ def test_the_compact_recipe_starts_from_nothing(cli, corpus, encoders, tmp_path)
         (["sibilants-paper", "--set", "training.stepz=1"], "no setting training.stepz"),
         (["sibilants-paper", "--set", "training.steps=many"], "training.steps is wrong"),
         (["sibilants-paper", "--set", "steps"], "key=value"),
+        (["sibilants-adapt", "--encoder", "other"], "start_from fixes the encoder"),
         (["sibilants-paper", "--encoder", "nobody/nothing"], "could not be loaded"),
     ],
 )

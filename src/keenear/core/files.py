@@ -17,3 +17,9 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_drafts(path: Path) -> None:
+    """Delete what killed writers of `path` left behind. For a file that has a single writer."""
+    for draft in path.parent.glob(f".draft-*-{path.name}"):
+        draft.unlink()

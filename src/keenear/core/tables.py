@@ -2,19 +2,26 @@
 
 import csv
 import io
+import re
 import unicodedata
 import zipfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from keenear.core.errors import KeenearError
 
 MAX_TABLE_BYTES = 500_000_000
 _MAX_TITLE_ROWS = 30
 _MAX_UNPACKING = 30  # Real workbooks unpack to about ten times their size.
+# A line, in which only a quoted cell with no tab inside may hold a line break.
+_TABBED_CELL = r'(?:"(?:[^"\t]|"")*+"(?![^\t\n])|[^\t\n]*)'
+_TABBED_ROW = re.compile(rf"{_TABBED_CELL}(?:\t{_TABBED_CELL})*+\n?")
 
 Lines = Iterator[tuple[int, list[str]]]
 
@@ -28,19 +35,33 @@ class TableRow:
 
 
 def read_table(
-    data: bytes, name: str, is_header: Callable[[list[str]], bool], expected: str
+    data: bytes,
+    name: str,
+    is_header: Callable[[list[str]], bool],
+    expected: str,
+    *,
+    repeats_allowed: bool = False,
 ) -> Iterator[TableRow]:
     """Yield the rows under the first line whose lower-case cells satisfy `is_header`.
 
     Title rows above it and empty rows are passed over. `name` names the file in errors and
-    `expected` describes the header, as in "the columns path and text".
+    `expected` describes the header, as in "the columns path and text". With `repeats_allowed`,
+    the first column of a name is the one that is read.
     """
-    readings = _sheets(data, name) if data.startswith(b"PK\x03\x04") else _separated(data, name)
-    for lines in readings:
+    workbook = data.startswith(b"PK\x03\x04")
+    for lines in _sheets(data, name) if workbook else _separated(data, name):
         for _, cells in islice(lines, _MAX_TITLE_ROWS):
             header = [cell.lower() for cell in cells]
-            if is_header(header):
-                return _rows(header, lines, name)
+            if not is_header(header):
+                continue
+            while not header[-1]:
+                header.pop()
+            repeated = [column for column in header if column and header.count(column) > 1]
+            if repeated and not repeats_allowed:
+                raise KeenearError(f"{name} has two columns named {repeated[0]}; rename one.")
+            # In a workbook a cell beyond the header is a remark, not a sign of shifted columns.
+            kept = ((n, row[: len(header)]) for n, row in lines) if workbook else lines
+            return _rows(header, kept, name)
     raise KeenearError(f"{name} needs a header row with {expected}.")
 
 
@@ -53,10 +74,7 @@ def write_tsv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object
 
 
 def _rows(header: list[str], lines: Lines, name: str) -> Iterator[TableRow]:
-    while not header[-1]:
-        header.pop()
-    if repeated := [column for column in header if column and header.count(column) > 1]:
-        raise KeenearError(f"{name} has two columns named {repeated[0]}; rename one.")
+    columns = {column: header.index(column) for column in header if column}
     for line, cells in lines:
         if any(cells[len(header) :]):
             raise KeenearError(
@@ -65,7 +83,7 @@ def _rows(header: list[str], lines: Lines, name: str) -> Iterator[TableRow]:
             )
         if any(cells) and [cell.lower() for cell in cells[: len(header)]] != header:
             cells += [""] * (len(header) - len(cells))
-            yield TableRow(line, {k: v for k, v in zip(header, cells, strict=False) if k})
+            yield TableRow(line, {column: cells[index] for column, index in columns.items()})
 
 
 def _separated(data: bytes, name: str) -> Iterator[Lines]:
@@ -79,10 +97,12 @@ def _separated(data: bytes, name: str) -> Iterator[Lines]:
 
 
 def _tabbed(text: str) -> Lines:
-    """A row is a line. A quote is literal, as corpora write it, unless it wraps a whole cell."""
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        cells = line.rstrip("\n").split("\t")
+    """A quote is literal, as corpora write it, unless it wraps a whole cell."""
+    number = 1
+    for row in _TABBED_ROW.finditer(text.replace("\r\n", "\n").replace("\r", "\n")):
+        cells = row[0].removesuffix("\n").split("\t")
         yield number, [_clean(_unquote(cell) if '"' in cell else cell) for cell in cells]
+        number += row[0].count("\n")
 
 
 def _unquote(cell: str) -> str:
@@ -108,18 +128,27 @@ def _quoted(text: str, separator: str, name: str) -> Lines:
 def _sheets(data: bytes, name: str) -> Iterator[Lines]:
     import openpyxl
 
-    try:
+    with _workbook_errors(name):
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
         if unpacked > min(MAX_TABLE_BYTES, _MAX_UNPACKING * len(data) + 10**7):
             raise KeenearError(f"{name} unpacks to {unpacked // 10**6} MB; save it as CSV.")
         book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    except (zipfile.BadZipFile, KeyError, ValueError, OSError, SyntaxError) as error:
-        raise KeenearError(
-            f"{name} is not a readable xlsx file; save it as xlsx or CSV."
-        ) from error
-    for sheet in book.worksheets:
-        rows = sheet.iter_rows(values_only=True)
-        yield ((line, [_cell_text(value) for value in row]) for line, row in enumerate(rows, 1))
+    return (_sheet(sheet, name) for sheet in book.worksheets)
+
+
+def _sheet(sheet: Any, name: str) -> Lines:
+    sheet.reset_dimensions()  # Some programs state too small a size, which would hide rows.
+    with _workbook_errors(name):
+        for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
+            yield line, [_cell_text(value) for value in row]
+
+
+@contextmanager
+def _workbook_errors(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, OSError, SyntaxError) as error:
+        raise KeenearError(f"{name} is not a readable xlsx file; save it again.") from error
 
 
 def _cell_text(value: object) -> str:

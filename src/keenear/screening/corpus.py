@@ -25,7 +25,7 @@ class Rejected:
 
 def speaker_of(row: Row) -> str:
     """A manifest without speakers counts as one speaker."""
-    return row.speaker or f"(all of {row.manifest.name})"
+    return row.speaker or f"(all of {row.manifest.absolute().parent.name}/{row.manifest.name})"
 
 
 def load_labelled(row: Row) -> tuple[Label, Audio, Speech]:

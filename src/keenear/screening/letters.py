@@ -30,7 +30,7 @@ _EXCEPTIONS = [
         # A prefix that ends in d, before a stem that starts with z, ź or ż.
         (
             r"^((?:nie|naj)?(?:od|pod|nad|przed|ponad|śród|współod))"
-            r"(?=ż|z(?:iem|im|ysk|nak|nacz|w[iy]erz|wycz|ew|yw|ór|or|am[ck]|iom|esp|bi[oó]))",
+            r"(?=ż|z(?:iem|im|ysk|nak|nacz|w[iy]erz|wycz|ew|yw|ór|or|wrot|el|am[ck]|iom|esp|bi[oó]))",
             r"\1|",
         ),
         # Loans that keep s, z or c hard before i.

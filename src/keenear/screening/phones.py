@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 from keenear.core.errors import KeenearError
@@ -78,6 +79,7 @@ def bare(token: str) -> str:
     return token.strip("[]")
 
 
+@cache
 def differences(target: str, heard: str | None) -> tuple[ErrorType, ...]:
     """Each way in which a sibilant was changed, the most telling first."""
     if not heard:
@@ -93,6 +95,7 @@ def differences(target: str, heard: str | None) -> tuple[ErrorType, ...]:
     return tuple(kind for kind, differs in changed.items() if differs)
 
 
+@cache
 def distance(first: str, second: str) -> float:
     """From 0 for the same phone to 1 for a vowel against a consonant."""
     first, second = bare(first), bare(second)

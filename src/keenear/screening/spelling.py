@@ -129,8 +129,11 @@ def _blend_neighbours(slots: list[Slot]) -> list[Slot]:
     for index in reversed(range(len(slots) - 1)):
         slot, after = slots[index], slots[index + 1]
         here, there = SIBILANTS.get(slot.phone), SIBILANTS.get(after.phone)
+        # The ć of "sześćset" and "pięćdziesiąt" is not said.
+        if slot.phone in ("tɕ", "dʑ") and after.phone in ("s", "dʑ") and slot.word == after.word:
+            slot = slot.accepting(NOTHING, "j", "t", "ts")
         # Doubled sounds are often one long sound: "lekki", "ssak". Affricates are both released.
-        if slot.phone == after.phone and slot.phone not in VOWELS:
+        elif slot.phone == after.phone and slot.phone not in VOWELS:
             slot = slot.accepting(NOTHING) if not (here and here.affricate) else slot
         # s and z take the place of a following sibilant: "zszyć", "rozciąć", "z dżemem".
         elif here and there and slot.phone in ("s", "z") and there.series != "s":
@@ -141,8 +144,5 @@ def _blend_neighbours(slots: list[Slot]) -> list[Slot]:
         # "strz" as "szcz", "zdrz" as "żdż".
         elif here and slot.phone in ("s", "z") and after.also & {"tʂ", "dʐ"}:
             slot = slot.accepting(SERIES["sz"][here.voiced])
-        # The ć of "sześćset" and "pięćdziesiąt" is not said.
-        elif slot.phone in ("tɕ", "dʑ") and after.phone in ("s", "dʑ") and slot.word == after.word:
-            slot = slot.accepting(NOTHING, "j", "t", "ts")
         slots[index] = slot
     return slots

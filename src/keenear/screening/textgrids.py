@@ -47,10 +47,13 @@ def import_textgrids(
     rows, dropped = [], []
     for grid in grids:
         relative = grid.relative_to(folder)
-        speaker = relative.parts[0] if len(relative.parts) > 1 else grid.stem
+        speaker = relative.parent.as_posix() if len(relative.parts) > 1 else grid.stem
         try:
             words, phones = _tiers(grid, word_tier, phone_tier)
             audio = read_audio(_recording(grid), max_s=MAX_SESSION_S, channel=channel)
+            if len(relative.parts) == 1 and len(words) == 1 and len(grids) > 1:
+                # Or each word would be a speaker, and one child would land in every split.
+                raise KeenearError("It holds one word; put each speaker's files in one subfolder.")
         except KeenearError as error:
             dropped.append(f"{grid}: {error}")
             continue

@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 
 from keenear.core.errors import KeenearError
-from keenear.core.files import replacing
+from keenear.core.files import remove_drafts, replacing
 
 CHECKPOINT_FILE = "checkpoint.safetensors"
 CHECKPOINT_VERSION = 1
@@ -60,6 +60,7 @@ class Checkpoint:
             "standing": json.dumps(asdict(self.standing)),
         }
         try:
+            remove_drafts(self.path)
             with replacing(self.path) as draft:
                 save_file(
                     {k: v.detach().cpu().contiguous() for k, v in tensors.items()}, draft, notes

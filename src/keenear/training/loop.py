@@ -21,7 +21,8 @@ from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 
 from keenear.core.errors import KeenearError
-from keenear.training.checkpoint import Checkpoint, Standing, trainable
+from keenear.core.model_folder import CARD_FILE, INFO_FILE
+from keenear.training.checkpoint import CHECKPOINT_FILE, Checkpoint, Standing, trainable
 from keenear.training.progress import Reporter
 from keenear.training.recipe import TrainingSettings
 
@@ -53,6 +54,9 @@ def start_run(settings: TrainingSettings, folder: Path) -> tuple[Accelerator, Re
     """Join the other processes, if any, and seed the weights that are about to be made."""
     # Without `cpu`, accelerate takes several CPU processes for separate runs.
     accelerator = Accelerator(cpu=not torch.accelerator.is_available())
+    taken = any((folder / name).exists() for name in (INFO_FILE, CARD_FILE))
+    if taken and not (folder / CHECKPOINT_FILE).exists():
+        raise KeenearError(f"{folder} holds a model or a {CARD_FILE}; choose another --out.")
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(settings.seed)
     return accelerator, Reporter(folder, accelerator.is_main_process)

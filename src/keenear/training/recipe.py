@@ -85,7 +85,9 @@ def check_recipe(kind: type[AnyRecipe], tables: dict[str, Any]) -> AnyRecipe:
         key = ".".join(map(str, problem["loc"]))
         if problem["type"] == "extra_forbidden":
             raise KeenearError(f"The recipe has no setting {key}; see docs/training.md.") from error
-        raise KeenearError(f"The setting {key} is wrong: {problem['msg']}.") from error
+        reason = problem["msg"].removeprefix("Value error, ")
+        what = f"The setting {key}" if key else "The recipe"
+        raise KeenearError(f"{what} is wrong: {reason}.") from error
 
 
 def _read(name: str, seen: tuple[Path, ...]) -> dict[str, Any]:

@@ -26,10 +26,11 @@ def compare_models(new: Path, old: Path, old_name: str, rows: Sequence[Row]) -> 
         trials = run_trials(screener.hear, rows, splice=False).trials
         real = [trial for trial in trials if trial.voice != "raised" and trial.truth]
         for case in cases_of(judge_trials(real, screener.thresholds, "rivals")):
-            counted = (0, 0, not case.flagged, 1) if case.kind else (case.flagged, 1, 0, 0)
+            judged = case.heard is not None
+            counted = (0, 0, not case.flagged, 1) if case.kind else (case.flagged, judged, 0, 0)
             counts[case.trial.speaker][which] += counted
     if not counts:
-        return f"The test speakers said no sibilant, so it cannot be compared with {old_name}."
+        return f"No new test speaker said a sibilant, so it is not compared with {old_name}."
     table = np.array([counts[speaker].ravel() for speaker in sorted(counts)])
     drawn = resample(table).reshape(-1, 2, 4)
     rates = drawn[..., ::2] / np.maximum(drawn[..., 1::2], 1)

@@ -54,6 +54,8 @@ def measure(outcomes: Sequence[Outcome]) -> Measures:
         "children_s_flagged": _flagged(english, None),
         "children_sh_caught": _flagged(english, "place"),
         "good_sent_back": _sent_back(own),
+        "raised_sent_back": _sent_back(groups["raised", "own"]),
+        "children_sent_back": _sent_back(groups["english", "own"]),
         "childlike_sent_back": _sent_back(groups["natural", "childlike"]),
         "other_words_sent_back": _sent_back(groups["natural", "other_word"]),
         "typical_no_concern": rate(_typical(own)),

@@ -55,7 +55,8 @@ def true_kind(trial: Trial, index: int) -> ErrorType | None:
 
 
 def flag_rate(cases: Iterable[Case]) -> Rate:
-    return rate((case.trial.speaker, case.flagged, 1) for case in cases)
+    """An error that was sent back is a miss. A right sound that was sent back is not counted."""
+    return rate((c.trial.speaker, c.flagged, 1) for c in cases if c.kind or c.heard is not None)
 
 
 def naming_rate(cases: Iterable[Case]) -> Rate:

@@ -24,6 +24,8 @@ _NAMES = {
     "children_s_flagged": "English-speaking children's s flagged",
     "children_sh_caught": "English-speaking children's sh caught",
     "good_sent_back": "Good recordings sent back",
+    "raised_sent_back": "Good recordings sent back, raised voices",
+    "children_sent_back": "English-speaking children's sentences sent back",
     "childlike_sent_back": "Words with a child's other errors sent back",
     "other_words_sent_back": "Other words sent back",
     "typical_no_concern": "Typical speakers with no concern",

@@ -70,8 +70,9 @@ def publish(
     info.model_copy(update={"settings": settings}).save(folder)
 
     comparison = ""
-    if recipe.start_from and data.rows["test"]:
-        comparison = compare_models(folder, start, recipe.start_from, data.rows["test"])
+    if recipe.start_from:
+        unmet = [row for row in data.rows["test"] if speaker_key(speaker_of(row)) not in speakers]
+        comparison = compare_models(folder, start, recipe.start_from, unmet)
         reporter.say(comparison)
     (folder / CARD_FILE).write_text(_card(recipe, plan, standing, comparison), "utf-8")
     reporter.say(f"The model is in {folder}. Measure it with keenear evaluate --model {folder}.")

@@ -1,6 +1,6 @@
 """The tables that a screening recipe adds."""
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, model_validator
 
 from keenear.networks.shapes import Settings
 from keenear.training.augment import AugmentSettings
@@ -42,6 +42,13 @@ class ScreeningRecipe(Recipe):
     examples: ExampleSettings = ExampleSettings()
     augment: AugmentSettings = AugmentSettings()
     loss: LossSettings = LossSettings()
+
+    @model_validator(mode="after")
+    def _one_starting_point(self) -> "ScreeningRecipe":
+        shaped = self.encoder.name or self.encoder.layers or "head" in self.model_fields_set
+        if self.start_from and shaped:
+            raise ValueError("start_from fixes the encoder and the head, so they cannot be set")
+        return self
 
     @property
     def needs_bounds(self) -> bool:

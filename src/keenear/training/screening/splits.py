@@ -30,21 +30,17 @@ def assign_splits(rows: Sequence[Row], settings: DataSettings, seed: int) -> lis
             )
     splits = {who: row.split for who, row in given.items()}
     everyone = sorted({_who(row) for row in rows})
-    # Dev may be taken from speakers marked train, as many corpora give only train and test.
     for split, share in (("test", settings.test_share), ("dev", settings.dev_share)):
         if not share or split in splits.values():
             continue
-        free = [who for who in everyone if who not in splits]
-        if split == "dev" and (not free or ("train" in splits.values() and len(free) < 2)):
-            free = [who for who in everyone if splits.get(who, "train") == "train"]
-        elif not free:
-            continue
-        training = sum(splits.get(who, "train") == "train" for who in everyone)
-        count = min(max(1, round(share * len(everyone))), len(free), training - 1)
+        training = [who for who in everyone if splits.get(who, "train") == "train"]
+        # Speakers marked train are taken only if no unmarked one is left.
+        free = [who for who in training if who not in splits] or training
+        count = min(max(1, round(share * len(everyone))), len(free), len(training) - 1)
         if count < 1:
             raise KeenearError(
                 f"Splits by speaker need at least three speakers, and there are {len(everyone)}; "
-                "name them in the speaker column."
+                "name them in the speaker column, or set data.test_share=0."
             )
         for index in np.random.default_rng(seed).permutation(len(free))[:count]:
             splits[free[index]] = split

@@ -92,6 +92,23 @@ def test_games_fit_the_age_and_the_pattern(habit, age, listening, speaking):
     assert (say("listening.sz") in note, say("speaking.sz") in note) == (listening, speaking)
 
 
+@pytest.mark.parametrize(
+    ("habit", "age", "see_age", "soon"),
+    [
+        ("s>sz", 42, "6 years", False),
+        ("sz>s", 62, "5 years and 6 months", False),
+        ("sz>s", None, "5 years and 6 months", False),
+        ("sz>s", 65, "5 years and 6 months", True),
+        ("devoicing", 47, "4 years", True),
+    ],
+)
+def test_the_next_step_and_the_series_name_one_age_for_a_visit(habit, age, see_age, soon):
+    advice = screen_child(child(HABITS[habit]), age, lang="en").advice
+    assert see_age in advice.steps[-1]
+    assert any(see_age in line for part in advice.series.values() for line in part.meaning)
+    assert ("three months" in advice.steps[-1]) != soon
+
+
 def test_a_usual_pattern_does_not_cover_for_series_that_were_not_judged():
     step = load_phrases("pl")("step.partial")
     assert step in screen_child(child(AS_S, SZ), 50).note

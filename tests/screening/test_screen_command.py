@@ -41,6 +41,11 @@ def test_the_note_is_printed_in_the_chosen_language(cli, planted_manifest):
     assert "sz sounded like s" in printed
 
 
+def test_a_second_manifest_is_refused_and_not_dropped(cli, planted_manifest):
+    status, printed, _ = cli("screen", "--manifest", planted_manifest, planted_manifest)
+    assert (status, printed) == (2, "")
+
+
 def test_silent_and_missing_files_are_no_evidence(cli, tmp_path):
     (tmp_path / "a.wav").write_bytes(Audio(np.zeros(16_000, np.float32), 16_000).to_wav())
     rows = [f"a.wav\t{word}" for word in WORDS["sz"]]

@@ -103,6 +103,13 @@ def test_a_change_to_the_affricates_alone_is_found_among_many_fricatives(habit):
     assert [(len(pattern.words), pattern.of_words) for pattern in finding.patterns] == [(4, 4)]
 
 
+@pytest.mark.parametrize("heard", ["t", "tɕ", "s", None])
+def test_a_change_to_one_sound_is_found_in_three_words(heard):
+    words = [*WORDS["s"], "ser", "nos", "zebra", "dzbanek"]
+    assert verdicts(child({"ts": heard}, words))["s"] == "no_concern"
+    assert verdicts(child({"ts": heard}, [*words, "cytryna"]))["s"] == "see_therapist"
+
+
 def test_a_missing_final_sound_is_found():
     finals = ["lis", "mysz", "klucz", "miś"]
     results = [said(word, HABITS["omission"] if word in finals else ()) for word in ALL_WORDS]

@@ -12,6 +12,8 @@ from keenear.screening.series import SeriesFinding
 
 Findings = dict[Series, SeriesFinding]
 
+_WATCH_MONTHS = 3  # As the template step.watch says.
+
 
 @dataclass(frozen=True)
 class SeriesAdvice:
@@ -48,11 +50,15 @@ def advise(
         outcome = "too_young"
     elif verdict == "not_enough_evidence" and evidence == {"no_pattern", "too_few"}:
         outcome = "partial"
+    # The next step names the same age for a visit as the most pressing series does.
+    kinds = {pattern.kind for finding in findings.values() for pattern in finding.patterns}
+    see_from = min((age_table().patterns[kind].see_therapist_from for kind in kinds), default=0)
+    soon = age_months is not None and see_from - age_months <= _WATCH_MONTHS
     steps = {
         "ask_age": age_months is None and "pattern" in evidence,
         "hearing": answers.hearing_worry,
         "partial": verdict == "usual_for_age" and bool(evidence - {"pattern", "no_pattern"}),
-        outcome: True,
+        "watch_soon" if outcome == "watch" and soon else outcome: True,
         "worried": answers.adult_worried and verdict != "see_therapist",
     }
     remarks = {
@@ -75,7 +81,13 @@ def advise(
     return Advice(
         verdict=verdict,
         headline=say(f"headline.{outcome}"),
-        steps=_chosen(say, "step", steps, age=age_in_words(age_table().youngest, say)),
+        steps=_chosen(
+            say,
+            "step",
+            steps,
+            age=age_in_words(age_table().youngest, say),
+            see_age=age_in_words(see_from, say),
+        ),
         remarks=_chosen(
             say, "remark", remarks, age=age_in_words(age_months or 0, say), count=unused
         ),

@@ -2,16 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Literal
+from functools import cache, lru_cache
 
 from keenear.core.tables import composed
 from keenear.screening.phones import SIBILANTS, Series, differences
 from keenear.screening.results import Result, Target
 
-Scope = Literal["all", "affricates", "fricatives", "final"]
+Scope = str  # "all", "affricates", "fricatives", "final", or one sibilant.
 
 ANY_CHANGE = "any"
 DISTORTION = "distortion"
@@ -57,6 +56,7 @@ def group_words(results: Iterable[Result], series: Series | None = None) -> list
     return [Word(text, tuple(said)) for text, said in takes.items()]
 
 
+@lru_cache(maxsize=1024)
 def word_key(prompt: str) -> str:
     """A prompt without its capitals and punctuation, so that repeats are known as such."""
     return " ".join(re.findall(r"\w+", composed(prompt).lower()))
@@ -82,12 +82,14 @@ def _kinds(target: str, heard: str | None) -> tuple[str, ...]:
     return tuple(names[difference] for difference in differences(target, heard))
 
 
-def scopes_of(kind: str) -> tuple[Scope, ...]:
+def scopes_of(kind: str, words: Sequence[Word]) -> Iterator[Scope]:
     """Where to look for a change, widest first: a child may have it in affricates alone, say."""
-    if kind in PARTIAL:
-        return ("all",)
-    by_manner: tuple[Scope, ...] = ("all", "affricates", "fricatives")
-    return (*by_manner, "final") if kind == "omission" else by_manner
+    yield "all"
+    if kind not in PARTIAL:
+        yield from ("affricates", "fricatives")
+    if kind == "omission":
+        yield "final"
+    yield from dict.fromkeys(target for target, _ in count_pattern(words, kind).changes)
 
 
 def count_pattern(words: Sequence[Word], kind: str, scope: Scope = "all") -> Pattern:
@@ -110,6 +112,8 @@ def count_pattern(words: Sequence[Word], kind: str, scope: Scope = "all") -> Pat
 def _could_show(target: Target, kind: str, scope: Scope) -> bool:
     if target.verdict == "unsure" or target.target not in PARTIAL.get(kind, SIBILANTS):
         return False
+    if scope in SIBILANTS:
+        return target.target == scope
     if scope == "final":
         return target.position == "final"
     return scope == "all" or SIBILANTS[target.target].affricate == (scope == "affricates")

@@ -104,7 +104,7 @@ def _doubt(words: list[Word], judged: int, age_months: int | None) -> Evidence |
 
 def _habit(words: list[Word], kind: str, general: Habits) -> Pattern | None:
     """The change in its widest steady scope. `general` holds those seen across the series."""
-    counted = (count_pattern(words, kind, scope) for scope in scopes_of(kind))
+    counted = (count_pattern(words, kind, scope) for scope in scopes_of(kind, words))
     return next((pattern for pattern in counted if _is_steady(pattern, general)), None)
 
 

@@ -15,7 +15,8 @@ if TYPE_CHECKING:
 
 def command(
     manifest: Annotated[
-        Path, typer.Option(help="A table with path and text, and ideally speaker and age_months.")
+        list[Path],
+        typer.Option(help="A table with path and text, and ideally speaker and age_months."),
     ],
     as_json: Annotated[bool, typer.Option("--json", help="Print one object a speaker.")] = False,
     lang: Annotated[Literal["pl", "en"], typer.Option(help="The note's language.")] = "pl",
@@ -28,7 +29,10 @@ def command(
     from keenear.screening.assistant import screen_rows
     from keenear.screening.screener import Screener
 
-    rows = read_manifest(manifest)
+    # As a single option, all but the last would be dropped without a word.
+    if len(manifest) > 1:
+        raise typer.BadParameter("Give one table at a time.", param_hint="--manifest")
+    rows = read_manifest(manifest[0])
 
     def results() -> Iterator["Result"]:
         for row, result in zip(rows, Screener(model=model).check_rows(rows), strict=True):

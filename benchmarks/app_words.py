@@ -3,7 +3,7 @@
     python benchmarks/app_words.py MANIFEST [--screenshots DIR]
 
 A picture whose word the manifest lacks is skipped. The run uses the real server and the bundled
-model, and times each answer from the start of its upload to the next picture.
+model, and times each answer from the end of its upload until the page holds the next picture.
 """
 
 import argparse
@@ -40,9 +40,27 @@ window.say = async (base64) => {
   voice.start(room.currentTime + 0.3);
 };
 """
+AFTER_REPLIES_MS = """() => {
+  const requests = performance.getEntriesByType("resource");
+  const replies = requests.filter(({ name }) => name.includes("?turn="));
+  const pictures = performance.getEntriesByName("next-picture");
+  return pictures.map((shown, n) => shown.startTime + shown.duration - replies[n].responseStart);
+}"""
 
 
 def name_pictures(page, rows):
+    """Each answer's time. Only the browser's network layer knows when an upload ended."""
+    waits_ms = []
+
+    def note_wait(event):
+        if "?turn=" in event["response"]["url"]:
+            timing = event["response"]["timing"]
+            waits_ms.append(timing["receiveHeadersStart"] - timing["sendEnd"])
+
+    network = page.context.new_cdp_session(page)
+    network.on("Network.responseReceived", note_wait)
+    network.send("Network.enable")
+    page.evaluate("performance.setResourceTimingBufferSize(1000)")
     page.click("#begin")
     while not page.locator("#done").is_visible():
         picture = all_pictures([])[page.inner_text("#word")]
@@ -53,7 +71,7 @@ def name_pictures(page, rows):
         else:
             page.click("#skip")
         page.locator(f"#done:visible, #play:not([data-turn='{turn}'])").first.wait_for()
-    return page.evaluate("performance.getEntriesByName('next-picture').map(m => m.duration)")
+    return [sum(parts) for parts in zip(waits_ms, page.evaluate(AFTER_REPLIES_MS), strict=True)]
 
 
 def main():

@@ -1,3 +1,4 @@
+import os
 from contextlib import closing
 
 import pytest
@@ -9,8 +10,11 @@ from keenear.app.store import Store
 
 
 @pytest.fixture
-def store(tmp_path):
+def store(tmp_path, monkeypatch):
+    """It does not wait for the disk; the test that kills a real server does."""
+    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     with closing(Store(tmp_path / "data")) as store:
+        store._query("PRAGMA synchronous = OFF")
         yield store
 
 

@@ -1,7 +1,9 @@
 import io
+import json
 import zipfile
 from contextlib import closing
 from dataclasses import replace
+from datetime import date
 
 import av
 import numpy as np
@@ -59,6 +61,25 @@ def test_a_test_only_begun_never_hides_the_last_result(user, screener, store):
     assert store.caseload()[0].verdicts["sz"] == "see_therapist"
     user.answer(later)
     assert store.caseload()[0].verdicts["sz"] == "no_concern"
+
+
+def test_a_test_that_judged_nothing_never_hides_the_last_result(user, screener, store):
+    screener.habit = HABITS["sz>s"]
+    first = user.tested()
+    user.answer(user.client.post("/children/1/start").url.path, action="skip")
+    assert store.caseload()[0].verdicts["sz"] == "see_therapist"
+    assert "Krótkie ćwiczenie" in user.read(first)
+    third = user.client.post("/children/1/start").url.path
+    user.answer(third, most=6)
+    assert "wtedy 8 z 8, teraz 2 z 2" in user.read(f"{third}/result")
+
+
+def test_the_next_child_is_not_an_absent_one_over_and_over(user, store):
+    for name in ("Ala", "Zosia"):
+        store.add_child(Child(name, group_name="A", consent=date.today()))
+    for name, following in (("Ola", "Zosia"), ("Żaneta", "Ala")):
+        toddler = user.begin(name, age_months=30, group="A")
+        assert f"Następne dziecko: {following}" in user.read(toddler)
 
 
 def test_the_result_follows_a_corrected_birth_month_and_an_edited_age_table(
@@ -119,6 +140,14 @@ def test_own_words_are_asked_last_and_can_be_deleted(user, screener, store):
     assert "szyszka" in user.read("/sessions/1/result")
 
 
+def test_a_new_picture_for_a_standard_word_keeps_its_diminutives(user, screener):
+    user.client.post("/words", params={"word": "samolot", "also": "odrzutowiec"}, content=PNG)
+    test = user.begin()
+    assert user.step(test)["picture"] == "/words/1"
+    user.answer(test, most=1)
+    assert screener.calls[0][1:] == ("samolot", ("samolocik", "odrzutowiec"))
+
+
 @pytest.mark.parametrize(
     ("word", "picture", "message"),
     [
@@ -135,7 +164,8 @@ def test_an_unusable_word_is_refused(client, store, word, picture, message):
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "@SUM(A1)", "#N/A", "<b>x</b>", "\"'><i>", "007"])
 def test_a_name_stays_text_in_pages_and_spreadsheets(user, name):
-    test = user.tested(name, group=name, guardian=name)
+    test = user.begin(name, group=name, guardian=name)
+    user.answer(test, most=1)
     pages = ["/group", "/children/1", "/children/1/start", "/children/1/delete"]
     for page in pages + [f"{test}/{part}" for part in ("result", "review", "card", "answers")]:
         assert name in user.read(page)
@@ -188,7 +218,9 @@ def test_the_research_set_holds_only_agreed_and_reviewed_recordings(
     judgements = {"szalik": "s", "żaba": "ʐ", "lis": "omitted", "zebra": "d", "miś": "distorted"}
     judgements |= {"mysz": "unclear", "liść": "s", "pies": "s"}
     for name, consents in (("Halina", {"research": "on"}), ("Bogdan", {})):
-        takes = takes_by_word(store, user.tested(name, group="Motylki", **consents))
+        test = user.begin(name, group="Motylki", **consents)
+        user.answer(test, most=20)
+        takes = takes_by_word(store, test)
         for word, judgement in judgements.items():
             user.judge(takes[word], judgement)
     folder = unpacked(user.client.get("/group/research"), tmp_path / "out")
@@ -205,3 +237,18 @@ def test_the_research_set_holds_only_agreed_and_reviewed_recordings(
     assert not any(secret in everything for secret in (b"Halina", b"Motylki"))
     store.update_child(replace(store.child(1), research=None))
     assert user.client.get("/group/research").status_code == 409
+
+
+def test_training_accepts_the_research_set(cli, user, store, tmp_path):
+    for name in ("Ala", "Ola", "Ela"):
+        test = user.begin(name, research="on")
+        user.answer(test, most=4)
+        for take, judgement in zip(
+            store.case(id_of(test)).takes, ("s", "z", "omitted", "d"), strict=True
+        ):
+            user.judge(take, judgement)
+    manifest = unpacked(user.client.get("/group/research"), tmp_path / "out") / "manifest.tsv"
+    _, printed, _ = cli("train", "sibilants-adapt", "--manifest", manifest, "--dry-run", "--json")
+    plan = json.loads(printed)
+    assert plan["rejected"] == []
+    assert [split["recordings"] for split in plan["splits"].values()] == [4, 4, 4]

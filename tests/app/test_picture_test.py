@@ -68,6 +68,11 @@ def test_thin_evidence_adds_words_to_that_series_alone(user, screener):
     assert [len(set(words) & set(words_of(series))) for series in SERIES] == [FEWEST, MOST, FEWEST]
 
 
+def test_a_change_to_one_sound_is_found(user, screener):
+    screener.habit = {"ts": "t"}
+    assert "c brzmiało jak t w 3 z 3 słów" in user.read(user.tested())
+
+
 def test_a_position_lost_to_a_diminutive_is_asked_again(user, screener):
     screener.special = {"mysz": said("myszka"), "klucz": said("kluczyk")}
     assert user.answer(user.begin())[-1] == "kapelusz"
@@ -151,7 +156,9 @@ def test_withdrawn_consent_stops_a_test_under_way(user):
     ],
 )
 def test_the_adults_answers_change_the_result(user, answer, sentence):
-    assert sentence in user.read(user.tested(**{answer: "yes"}))
+    plain, told = (user.begin(**answers) for answers in ({}, {answer: "yes"}))
+    assert sentence in user.read(f"{told}/result")
+    assert sentence not in user.read(f"{plain}/result")
 
 
 @pytest.mark.parametrize(
@@ -190,6 +197,10 @@ def test_the_real_screener_sends_silence_back(store):
     assert (step["word"], step["hint"]) == ("samolot", "Nagranie było bardzo ciche.")
     assert user.send(test, step).json()["kept"]
     assert "Nagranie odrzucone" in user.read(f"{test}/review")
+    word = read_audio(WAV, max_s=5).at_rate(16_000)
+    twice = Audio(np.concatenate([word, np.zeros(30 * 16_000, np.float32), word]), 16_000)
+    refused = user.send(test, user.step(test), wav=twice.to_wav())
+    assert (refused.status_code, "ponad 29 s" in refused.json()["error"]) == (400, True)
     stored = store.case(id_of(test)).takes[1]
     also = all_pictures([])["samolot"].also
     assert stored.result == Screener().check(read_audio(WAV, max_s=5), "samolot", alternatives=also)

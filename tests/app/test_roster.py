@@ -33,6 +33,9 @@ SAVED = {
     "Windows-1250": PLAIN.encode("cp1250"),
     "UTF-16 with tabs": PLAIN.replace(";", "\t").encode("utf-16"),
     "title and footer": f"Przedszkole nr 1;\nLista dzieci\n\n{PLAIN};\nRazem: 2;\nWychowawca: X;\n",
+    "footer with values": f"{PLAIN}Razem;2\nWychowawca:;Anna Nowak\nSporządzono;02.01.2027\n",
+    "numbered columns": "Lp.;Dziecko;Urodzony\n1;2;3\n1;Łucja Żak;2021-03-04\n"
+    "2;Jaś Bąk;2020-10-25\nRazem;;2",
     "English": "First name,Surname,DOB\nŁucja,Żak,3/4/2021\nJaś,Bąk,10/25/2020",
     "other people's columns": "Lp.;NAZWISKO;IMIE (IMIONA);Miejsce urodzenia;Data ur.;Imię matki\n"
     "1.;Żak;Łucja;Łódź;4 marca 2021 r.;Ewa\n2.;Bąk; Jaś ;Kraków;25 X 2020;Anna",
@@ -51,6 +54,13 @@ SAVED = {
 @pytest.mark.parametrize("form", SAVED)
 def test_a_roster_as_schools_save_it(form):
     assert roster(SAVED[form]).children == EXPECTED
+
+
+@pytest.mark.parametrize("name", ["Suma Anna", "Data Jan", "Jan Bąk (uwaga: alergia)"])
+def test_a_child_is_not_taken_for_a_footer(name):
+    assert roster(f"Dziecko;Urodzony\n{name};2021-03-04").children == [
+        Child(name, MARCH, "Motylki")
+    ]
 
 
 def test_groups_guardians_and_missing_dates():
@@ -119,3 +129,10 @@ def test_importing_again_adds_only_the_new_and_a_bad_row_adds_nobody(client, sto
         "Dodane dzieci: 1. Już na liście: 2. Bez daty urodzenia: 1."
     )
     assert [standing.child.consent for standing in store.caseload()] == [None] * 3
+
+
+def test_a_birth_month_missing_on_one_side_makes_no_second_child(store):
+    store.add_roster([Child("Ola"), Child("Ala", MARCH), Child("Jaś"), Child("Jaś", MARCH)])
+    again = [Child("Ola", MARCH), Child("Ala"), Child("Jaś", OCTOBER), Child("Jaś", MARCH)]
+    assert store.add_roster([*again, Child("Ola", OCTOBER)]) == 1
+    assert [store.child(n).born for n in range(1, 6)] == [MARCH, MARCH, OCTOBER, MARCH, OCTOBER]

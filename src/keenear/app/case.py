@@ -66,6 +66,11 @@ class Case:
         return {series: finding.verdict for series, finding in self.findings.items()}
 
     @property
+    def is_conclusive(self) -> bool:
+        """Finished, and not lost whole to skipped pictures or a bad microphone."""
+        return self.session.finished and set(self.verdicts.values()) != {"not_enough_evidence"}
+
+    @property
     def practice_series(self) -> list[Series]:
         return practice_series(self.findings, self.age_months, self.session.answers)
 

@@ -1,7 +1,7 @@
 """The words that a child is asked for, each with its picture."""
 
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 from keenear.app.names import tidy
@@ -41,9 +41,12 @@ def series_of(word: str) -> Series:
 
 
 def all_pictures(own: list[Picture]) -> dict[str, Picture]:
-    """By word. A therapist's own picture of a standard word takes its place."""
-    standard = [picture for pictures in standard_pictures().values() for picture in pictures]
-    return {picture.word: picture for picture in standard + own}
+    """By word. A therapist's own picture of a standard word keeps its accepted answers."""
+    by_word = {p.word: p for pictures in standard_pictures().values() for p in pictures}
+    for picture in own:
+        also = (*by_word.get(picture.word, picture).also, *picture.also)
+        by_word[picture.word] = replace(picture, also=tuple(dict.fromkeys(also)))
+    return by_word
 
 
 def checked_word(text: str) -> str:

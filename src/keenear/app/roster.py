@@ -35,7 +35,11 @@ _HEADINGS = {
     "group": r"(nazwa )?(grup[ay]|oddzialu?|klas[ay])( (przedszkolna|oddzial|klasa))?|group|class",
 }
 _EMPTY = {"", "-", "–", "—", "?", "brak", "b/d", "n/a", "na", "#n/a", "null"}
-_FOOTER = re.compile(r"(razem|suma|ogolem|lacznie|liczba|total|sum|grupa|oddzial|klasa)\b|#|.*:")
+# A label may have a count, a name or a date beside it, but Suma and Data are surnames too.
+_LABEL = re.compile(
+    r"(razem|ogolem|lacznie|liczba|podpis)\b|wychowawc|sporzadz|(suma?|total|data( wydruku)?|.*:)$"
+)
+_REMARK = re.compile(r"(suma?|total|grupa|oddzial|klasa)\b|#|.*:")
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,10 @@ def read_roster(data: bytes, name: str, group: str, today: date) -> Roster:
         parts = [cells.get("first", cells.get("name", "")), cells.get("last", "")]
         child = tidy(" ".join(parts))
         born = cells.get("born") or cells.get("pesel")
-        if born and not child:
-            raise RefusalError("row_without_name", line=row.line)
-        if not born and (not child or _FOOTER.match(folded(child))):
+        if _holds_no_child(row, folded(child), born):
             skipped.append(row.line)
+        elif not child:
+            raise RefusalError("row_without_name", line=row.line)
         else:
             lines[row.line] = child, born, cells
     if not lines:
@@ -75,6 +79,15 @@ def read_roster(data: bytes, name: str, group: str, today: date) -> Roster:
         own_group = spellings.setdefault(typed.casefold().rstrip("."), typed)
         children.append(Child(child, months.get(line), own_group, tidy(cells.get("guardian", ""))))
     return Roster(children, skipped, _count_sheets(data) > 1)
+
+
+def _holds_no_child(row: TableRow, name: str, born: str | None) -> bool:
+    if not born:
+        return not name or bool(_LABEL.match(name) or _REMARK.match(name))
+    filled = [folded(cell) for cell in row.cells.values() if cell]
+    # Official forms number their columns in the row under the header.
+    numbering = all(re.fullmatch(r"\d\d?\.?", cell) for cell in filled)
+    return numbering or bool(_LABEL.match(name or filled[0]))
 
 
 def _table(data: bytes, name: str) -> list[TableRow]:

@@ -1,20 +1,26 @@
 """Listening: plain HTTP on loopback, or HTTPS with a secret on the local network too."""
 
 import errno
+import gc
 import ipaddress
 import secrets
 import socket
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import uvicorn
 from starlette.applications import Starlette
+from threadpoolctl import threadpool_limits
 
 from keenear.app.call import Checker
 from keenear.app.guard import LOOPBACK_HOSTS
 from keenear.app.site import create_app
 from keenear.app.store import Store
+from keenear.core.audio import MODEL_RATE_HZ, Audio
 from keenear.core.errors import KeenearError
 
 LOOPBACK = "127.0.0.1"
@@ -55,6 +61,22 @@ def listen(store: Store, screener: Checker, port: int, lan_address: str | None =
         config = _config(app, certificate)
     url, lan_url = (f"https://{host}:{port}/?key={secret}" for host in (LOOPBACK, lan_address))
     return Server(url, lan_url, fingerprint, uvicorn.Server(config), sockets)
+
+
+@contextmanager
+def ready_to_answer(screener: Checker) -> Iterator[None]:
+    """Take from the process what would make a child wait for the next picture."""
+    # On a word's small matrices, numpy's threads only wait for one another and for the browser.
+    with threadpool_limits(1, "blas"):
+        # A network's first run allocates its memory.
+        hiss = np.random.default_rng(0).normal(0, 0.1, MODEL_RATE_HZ).astype(np.float32)
+        screener.check(Audio(hiss, MODEL_RATE_HZ), "sowa", alternatives=())
+        # A full collection would otherwise walk every imported module, in the middle of an answer.
+        gc.freeze()
+        try:
+            yield
+        finally:
+            gc.unfreeze()
 
 
 def _config(app: Starlette, certificate: Path | None = None) -> uvicorn.Config:

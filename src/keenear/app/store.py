@@ -5,10 +5,10 @@ import secrets
 import shutil
 import sqlite3
 import threading
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from importlib.metadata import version
 from pathlib import Path
@@ -105,11 +105,12 @@ class Store:
             )
             return [self._standing(row) for row in found]
 
-    def next_untested(self, group: str) -> Child | None:
+    def next_untested(self, after: Child) -> Child | None:
+        """Onwards through the group's alphabet, so that an absent child is not offered again."""
         found = self._query(
             "SELECT * FROM children WHERE group_name = ? AND shown_session_id IS NULL "
-            "ORDER BY consent IS NULL, sort_key LIMIT 1",
-            group,
+            "ORDER BY consent IS NULL, sort_key < ?, sort_key LIMIT 1",
+            *(after.group_name, sort_key(after.name)),
         )
         return rows.child_of(found[0]) if found else None
 
@@ -118,18 +119,31 @@ class Store:
             return self._insert_child(child)
 
     def add_roster(self, children: Sequence[Child]) -> int:
-        """Add those who are not yet in their group, all or none, and count them."""
+        """Add those who are not yet in their group, all or none, and count them.
+
+        A birth month missing on one side makes no second child; the roster's fills the gap.
+        """
         with self._transaction():
-            found = self._query("SELECT sort_key, born, group_name FROM children")
-            known = Counter(map(tuple, found))
-            added = 0
-            for child in children:
-                key = (sort_key(child.name), child.born and str(child.born), child.group_name)
-                known[key] -= 1
-                if known[key] < 0:
-                    self._insert_child(child)
-                    added += 1
-            return added
+            known: dict[tuple[str, str], list[Child]] = defaultdict(list)
+            for child in map(rows.child_of, self._query("SELECT * FROM children")):
+                known[sort_key(child.name), child.group_name].append(child)
+
+            def claim(child: Child, *, exactly: bool) -> bool:
+                namesakes = known[sort_key(child.name), child.group_name]
+                for other in namesakes:
+                    if other.born == child.born or not (exactly or (other.born and child.born)):
+                        namesakes.remove(other)
+                        if child.born and not other.born:
+                            self._update("children", other.id, born=child.born.isoformat())
+                            self._rank(other.id)
+                        return True
+                return False
+
+            unmatched = [child for child in children if not claim(child, exactly=True)]
+            new = [child for child in unmatched if not claim(child, exactly=False)]
+            for child in new:
+                self._insert_child(child)
+            return len(new)
 
     def update_child(self, child: Child) -> None:
         with self._changing(child.id):
@@ -158,40 +172,44 @@ class Store:
                 answers=json.dumps(asdict(answers)),
                 practice_words=json.dumps(practice_words),
             )
-            self._finish_if_over(session_id)
+            self._finish_if_over(self.case(session_id))
             return session_id
 
     def resume(self, session: Session) -> None:
         """A review or a deleted word may have left a waiting test with nothing to ask."""
         if session.is_open:
             with self._changing(session.child_id):
-                self._finish_if_over(session.id)
+                self._finish_if_over(self.case(session.id))
 
     def set_answers(self, session: Session, answers: Answers) -> None:
         with self._changing(session.child_id):
             self._update("sessions", session.id, answers=json.dumps(asdict(answers)))
 
-    def add_take(self, session: Session, turn: int, take: Take, wav: bytes | None) -> bool:
-        """Keep the session's answer number `turn`; False if that is not the one awaited."""
+    def add_take(self, session: Session, turn: int, take: Take, wav: bytes | None) -> Case | None:
+        """Keep answer number `turn` and give the case with it; None if another is awaited.
+
+        The child is waiting for the next picture, so the case is read only once.
+        """
         file = f"{session.child_id}/{secrets.token_hex(8)}.wav"
         path = self.folder / RECORDINGS / file
         try:
-            with self._changing(session.child_id):
+            with self._transaction():
                 case = self.case(session.id)
                 require_consent(case.child)
                 step = next_step(case, self.own_pictures())
                 if not step or (turn, take.word) != (len(case.takes), step.picture.word):
-                    return False
+                    return None
                 if wav:
                     path.parent.mkdir(mode=0o700, exist_ok=True)
                     write_private(path, [wav])
                 columns = rows.take_columns(take) | {"file": file if wav else None}
-                self._insert("takes", session_id=session.id, **columns)
-                self._finish_if_over(session.id)
+                kept = self.take(self._insert("takes", session_id=session.id, **columns))
+                case = self._finish_if_over(replace(case, takes=(*case.takes, kept)))
+                self._rank(session.child_id, case)
         except (OSError, sqlite3.Error):
             path.unlink(missing_ok=True)
             raise
-        return True
+        return case
 
     def mark_repeated(self, take_id: int, repeated: bool) -> None:
         with self._transaction():
@@ -232,20 +250,22 @@ class Store:
         columns = rows.child_columns(child)
         return self._insert("children", **columns, pseudonym=secrets.token_hex(6), need=_UNTESTED)
 
-    def _finish_if_over(self, session_id: int) -> None:
-        if not next_step(self.case(session_id), self.own_pictures()):
-            self._update("sessions", session_id, finished=True)
+    def _finish_if_over(self, case: Case) -> Case:
+        if next_step(case, self.own_pictures()):
+            return case
+        self._update("sessions", case.session.id, finished=True)
+        return replace(case, session=replace(case.session, finished=True))
 
-    def _rank(self, child_id: int) -> None:
-        """A test that is only begun may raise a child's need, but never hides the last result."""
+    def _rank(self, child_id: int, at_hand: Case | None = None) -> None:
+        """An inconclusive test may raise a child's need, but never hides the last result."""
         cases = []
         for test in self.tests(child_id):
-            cases.append(self.case(test.id))
-            if test.finished:
+            cases.append(at_hand if at_hand and at_hand.session == test else self.case(test.id))
+            if cases[-1].is_conclusive:
                 break
         if cases:
             # A test with no finding yet counts only if there is no other.
-            telling = [c for c in cases if c.session.finished or c.need <= NEEDS.index("watch")]
+            telling = [c for c in cases if c.is_conclusive or c.need <= NEEDS.index("watch")]
             case = min(telling or cases[:1], key=lambda case: case.need)
             verdicts = json.dumps(case.verdicts)
             self._update(

@@ -13,7 +13,7 @@ from keenear.app.refusal import RefusalError
 from keenear.app.store import require_consent
 from keenear.core.audio import read_audio
 from keenear.core.errors import KeenearError
-from keenear.screening.limits import MAX_RECORDING_S
+from keenear.screening.limits import MAX_RECORDING_S, MAX_SPEECH_S
 
 MAX_UPLOAD_BYTES = 50_000_000
 _PRAISES = 5
@@ -43,7 +43,10 @@ def answer(call: Call) -> Response:
         audio = read_audio(call.body, max_s=MAX_RECORDING_S)
     except KeenearError as error:
         raise RefusalError("bad_audio", seconds=MAX_RECORDING_S) from error
-    result = call.screener.check(audio, picture.word, alternatives=picture.also)
+    try:
+        result = call.screener.check(audio, picture.word, alternatives=picture.also)
+    except KeenearError as error:
+        raise RefusalError("long_speech", seconds=MAX_SPEECH_S) from error
     take = Take(picture.word, result, audio.duration_s, repeated=call.query("repeated") == "true")
     return _keep(call, take, audio.to_wav())
 
@@ -68,8 +71,8 @@ def start_practice(call: Call) -> Response:
 def _keep(call: Call, take: Take, wav: bytes | None) -> Response:
     """An answer sent twice, or from a stale tab, is not kept; that page only catches up."""
     session = call.store.session(call.id)
-    kept = call.store.add_take(session, whole_number(call.query("turn")), take, wav)
-    return JSONResponse(_step(call, call.store.case(call.id), kept=kept))
+    case = call.store.add_take(session, whole_number(call.query("turn")), take, wav)
+    return JSONResponse(_step(call, case or call.store.case(call.id), kept=bool(case)))
 
 
 def _step(call: Call, case: Case, *, kept: bool = False) -> dict[str, Any]:

@@ -18,16 +18,15 @@ def result(call: Call) -> Response:
     if case.session.practice_words:
         return call.page("practised", case=case)
     tests = call.store.tests(case.child.id)
-    earlier = next((test for test in tests if test.id < call.id and test.finished), None)
-    newer = any(test.id > call.id and test.finished for test in tests)
-    group = case.child.group_name
+    before = (call.store.case(test.id) for test in tests if test.id < call.id)
+    newer = any(test.id > call.id and call.store.case(test.id).is_conclusive for test in tests)
     return call.page(
         "result",
         case=case,
         advice=case.advice(call.lang),
-        earlier=earlier and call.store.case(earlier.id),
+        earlier=next((earlier for earlier in before if earlier.is_conclusive), None),
         may_practise=case.practice_series and case.child.consent and not newer,
-        next_child=group and call.store.next_untested(group),
+        next_child=case.child.group_name and call.store.next_untested(case.child),
     )
 
 

@@ -31,7 +31,7 @@ def command(
     import webbrowser
 
     from keenear.app.folder import data_folder
-    from keenear.app.server import listen
+    from keenear.app.server import listen, ready_to_answer
     from keenear.app.store import Store
     from keenear.screening.screener import Screener
 
@@ -51,7 +51,8 @@ def command(
         if browser:
             # Some browsers' commands return only when their window is closed.
             threading.Thread(target=webbrowser.open, args=[server.url], daemon=True).start()
-        server.run()
+        with ready_to_answer(screener):
+            server.run()
     print("keenear has stopped; every confirmed answer is saved.")
 
 

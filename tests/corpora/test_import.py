@@ -153,14 +153,22 @@ def test_a_folder_of_text_files_and_tables(imported, tmp_path):
     for name in ("sesotho/dev/thabo/a.WAV", "b.wav", "lone.wav", "._b.wav"):
         write(corpus / name)
     write(corpus / "sesotho/dev/thabo/a.txt", "Lešano\r\nle leng\r\n".encode("utf-16"))
-    write(corpus / "metadata.csv", 'File_name;Transcription;Speaker\nb.wav;"Ee; mme";Palesa\n')
+    write(corpus / "Test.csv", 'File_name;Transcription;Speaker\nb.wav;"Ee; mme";Palesa\n')
     rows, [dropped] = imported("folder")
     assert summary(rows) == [
-        ("Ee; mme", "Palesa", None, None),
+        ("Ee; mme", "Palesa", None, "test"),
         ("Lešano le leng", "thabo", "sot", "dev"),
     ]
     assert "lone.wav: no table lists it" in dropped
     assert {row.language for row in imported("folder", "--language", "Setswana")[0]} == {"tsn"}
+
+
+def test_an_earlier_import_in_the_folder_is_not_read_as_its_table(cli, tmp_path):
+    write(tmp_path / "a.wav")
+    for text in ("yebo", "cha"):
+        write(tmp_path / "a.txt", text)
+        cli("import", "folder", tmp_path, "--out", tmp_path / "manifest.tsv")
+        assert [row.text for row in read_manifest(tmp_path / "manifest.tsv")] == [text]
 
 
 def test_a_failed_import_loses_nothing(cli, imported, tmp_path):

@@ -115,6 +115,13 @@ def test_6_audio_past_30_s_is_split_with_its_transcript(
     assert "into 20 clips; 0.01 hours were lost" in log
     assert "line 45: The recording is too short for its transcript" in log
 
+    assert "wrong places" not in log
+    # Without a scoring model one is trained on the short clips, here for too few steps.
+    train("w2v-bert", tmp_path / "own", PLAIN, changes[-1], manifest=manifest)
+    log = (tmp_path / "own" / "train.log").read_text("utf-8")
+    assert "scoring model on 30 clips" in log
+    assert "may be cut in the wrong places" in log
+
     pieces = list(cut_pieces(tmp_path / "extra0.wav", (15, 30)))
     assert max(len(piece.samples) for piece in pieces) <= 30 * 16_000
     assert pieces[-1].end_s == len(samples) / 16_000

@@ -187,6 +187,12 @@ def test_a_wrong_setting_is_refused_before_training(cli, settings, toy, tmp_path
     assert (status, message in errors, "Step" in errors) == (1, True, False)
 
 
+def test_another_runs_model_is_not_written_over(cli, settings, toy, whisper):
+    changes = flags(settings("whisper", "zero_shot=true"))
+    errors = cli("train", "tonal-whisper", "--manifest", toy, "--out", whisper[0], *changes)[2]
+    assert "already holds a model" in errors
+
+
 def test_the_papers_grid_is_twelve_runs(families, tmp_path):
     recipes = []
     for family, folder in families.items():

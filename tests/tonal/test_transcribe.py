@@ -65,6 +65,8 @@ def test_files_are_written_but_never_over_others(cli, model, toy, tmp_path):
     assert "need --out" in cli(*command)[2]
     assert cli(*command, "--out", tmp_path)[0] == 0
     assert (tmp_path / "1.vtt").read_text("utf-8").splitlines()[3] == rows[1].text
+    assert cli(*command[:4], "--out", tmp_path / "one.SRT")[0] == 0
+    assert (tmp_path / "one.SRT").read_text("utf-8").splitlines()[::2] == ["1", rows[0].text]
     assert "0.vtt exists" in cli(*command, "--out", tmp_path)[2]
     assert "trained on ven, zul, not on xho" in cli(*command[:4], "--language", "isiXhosa")[2]
 
@@ -92,6 +94,13 @@ def test_cutting_holds_no_more_for_a_longer_file_and_loses_nothing(speech, save,
         tracemalloc.stop()
     assert peaks[2] < 1.5 * peaks[1]
     assert [start for start, _ in edges[1:]] == [end for _, end in edges[:-1]]
+
+
+def test_a_long_file_is_cut_at_every_pause_to_its_end(chirp, save, tmp_path):
+    sentence = np.pad(chirp("mme nna ame")[0], (0, 8000))
+    pieces = list(cut_pieces(save(tmp_path / "a.wav", np.tile(sentence, 9)), (1, 15)))
+    assert [int(piece.end_s * 16_000 / len(sentence) + 0.5) for piece in pieces] == [*range(1, 10)]
+    assert len(list(cut_pieces(save(tmp_path / "b.wav", np.tile(sentence, 3)), (1, 15)))) == 1
 
 
 def test_speech_without_pauses_is_cut_between_sounds(chirp, save, tmp_path):

@@ -1,10 +1,15 @@
-"""What every corpus reader yields."""
+"""What every corpus reader yields, and the columns that it fills."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from keenear.tonal.languages import known_language
+
+COLUMNS = (
+    *("path", "text", "speaker", "language", "split", "corpus", "duration_s"),
+    *("gender", "age", "domain"),
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,13 @@ class Entry:
 class Dropped:
     where: str
     reason: str
+
+
+def is_import(path: Path) -> bool:
+    """Whether a file is a manifest that an import wrote."""
+    header = "\t".join(COLUMNS).encode()
+    with path.open("rb") as file:
+        return file.read(len(header)) == header
 
 
 def language_of_folders(folders: Iterable[str]) -> str:

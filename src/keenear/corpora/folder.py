@@ -5,7 +5,7 @@ from pathlib import Path
 
 from keenear.core.errors import KeenearError
 from keenear.core.tables import read_table
-from keenear.corpora.entries import Dropped, Entry, language_of_folders
+from keenear.corpora.entries import Dropped, Entry, is_import, language_of_folders
 from keenear.tonal.languages import known_language
 from keenear.tonal.text import read_text
 
@@ -15,7 +15,6 @@ _AUDIO = {
     *(".aif", ".aiff", ".amr", ".3gp", ".wma", ".caf", ".sph", ".mkv", ".mov"),
 }
 _SIDECARS = (".txt", ".TXT", ".lab")
-_TABLE_NAMES = {"metadata", "transcripts"}
 _TABLE_KINDS = {".csv", ".tsv", ".xlsx"}
 _PATH_COLUMNS = ("path", "file_name", "filename", "file", "audio")
 _TEXT_COLUMNS = ("text", "sentence", "transcript", "transcription")
@@ -24,10 +23,10 @@ _NO_SPEAKERS = {"audio", "clips", "wav", "wavs", "data", *_SPLITS}
 
 
 def read(source: Path) -> Iterator[Entry | Dropped]:
-    found = sorted(path for path in source.rglob("*") if not path.name.startswith("."))
+    found = sorted(path for path in source.rglob("[!.]*") if path.is_file())
     listed: set[Path] = set()
     for table in found:
-        if table.stem.lower() in _TABLE_NAMES and table.suffix.lower() in _TABLE_KINDS:
+        if table.suffix.lower() in _TABLE_KINDS and not is_import(table):
             try:
                 yield from _listed(table, source, listed)
             except KeenearError as error:
@@ -41,7 +40,7 @@ def read(source: Path) -> Iterator[Entry | Dropped]:
                 yield Dropped(str(audio), "no table lists it, and no .txt file lies beside it")
 
 
-def _listed(table: Path, source: Path, listed: set[Path]) -> Iterator[Entry]:
+def _listed(table: Path, source: Path, listed: set[Path]) -> Iterator[Entry | Dropped]:
     def is_header(header: list[str]) -> bool:
         return all(set(names) & set(header) for names in (_PATH_COLUMNS, _TEXT_COLUMNS))
 
@@ -51,8 +50,15 @@ def _listed(table: Path, source: Path, listed: set[Path]) -> Iterator[Entry]:
             for columns in (_PATH_COLUMNS, _TEXT_COLUMNS)
         )
         audio = table.parent / name.replace("\\", "/")
-        listed.add(audio.resolve())
-        yield _entry(f"{table}, line {row.line}", audio, text, source, row.cells)
+        where = f"{table}, line {row.line}"
+        if "\0" in name:
+            yield Dropped(where, "the path is not a file's name")
+        elif audio.resolve() in listed:
+            yield Dropped(where, f"{name} was already listed")
+        else:
+            listed.add(audio.resolve())
+            named = {"split": table.stem} if table.stem.lower() in _SPLITS else {}
+            yield _entry(where, audio, text, source, named | row.cells)
 
 
 def _entry(where: str, audio: Path, text: str, source: Path, cells: dict[str, str]) -> Entry:

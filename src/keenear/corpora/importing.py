@@ -14,17 +14,13 @@ from keenear.core.files import replacing
 from keenear.core.tables import write_tsv
 from keenear.core.workers import map_in_threads
 from keenear.corpora import folder, nchlt, split_tables, swivuriso
-from keenear.corpora.entries import Dropped, Entry
+from keenear.corpora.entries import COLUMNS, Dropped, Entry, is_import
 from keenear.corpora.marks import clean_marks, has_missing_words
 from keenear.tonal.languages import UNKNOWN, language_code
 from keenear.tonal.pieces import measure_s
 from keenear.tonal.text import normalise
 
 Kind = Literal["nchlt", "swivuriso", "common-voice", "fleurs", "folder"]
-COLUMNS = (
-    *("path", "text", "speaker", "language", "split", "corpus", "duration_s"),
-    *("gender", "age", "domain"),
-)
 MAX_EMBEDDED_S = 1800  # Audio inside a shard is decoded whole.
 _READERS: dict[str, tuple[Callable[[Path], Iterator[Entry | Dropped]], str]] = {
     "nchlt": (nchlt.read, nchlt.EXPECTED),
@@ -69,7 +65,9 @@ def import_corpus(
     """Write `manifest`. Audio stays where it is, unless it is inside the corpus's tables."""
     if not source.is_dir():
         raise KeenearError(f"{source} is not a folder; unpack the corpus and give its folder.")
-    _refuse_foreign_file(manifest)
+    # An earlier import is replaced; anything else may be someone's only copy.
+    if manifest.exists() and manifest.stat().st_size and not is_import(manifest):
+        raise KeenearError(f"{manifest} exists and is not an import; choose another --out.")
     read, expected = _READERS[kind]
     entries = read(source)
     if (first := next(entries, None)) is None:
@@ -146,12 +144,3 @@ def _as_text(cell: str, guard: str = "'") -> str:
     """A cell on one line that no spreadsheet takes for a formula."""
     cell = cell if cell.isprintable() else " ".join(cell.split())
     return guard + cell if cell.startswith(("=", "+", "-", "@")) else cell
-
-
-def _refuse_foreign_file(manifest: Path) -> None:
-    """An earlier import is replaced; anything else may be someone's only copy."""
-    header = "\t".join(COLUMNS).encode()
-    if manifest.exists():
-        with manifest.open("rb") as file:
-            if file.read(len(header)) not in (header, b""):
-                raise KeenearError(f"{manifest} exists and is not an import; choose another --out.")

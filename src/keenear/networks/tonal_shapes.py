@@ -16,8 +16,10 @@ class ToneSettings(Settings):
 
 class CtcSettings(Settings):
     width: NonNegativeInt = 0  # Narrow the encoder's output to this before the head; 0 does not.
-    mask_frames: float = Field(0.0, ge=0, lt=1)  # The shares of its output hidden in training.
-    mask_channels: float = Field(0.0, ge=0, lt=1)
+    mask_frames: float = Field(
+        default=0.0, ge=0, lt=1
+    )  # The shares of its output hidden in training.
+    mask_channels: float = Field(default=0.0, ge=0, lt=1)
 
 
 class WhisperSettings(Settings):

@@ -176,4 +176,5 @@ def _gaze(query: Tensor, keys: Tensor, heads: int, audible: Tensor) -> Tensor:
     """`(batch, frames)`: one token's attention to the audio, as a mean over the heads."""
     scores = (keys * query[:, None]).unflatten(-1, (heads, -1)).sum(dim=-1).transpose(1, 2)
     scores = scores * (query.shape[-1] // heads) ** -0.5
-    return scores.masked_fill(~audible[:, 0], -torch.inf).softmax(dim=-1).mean(dim=1)
+    weights: Tensor = scores.masked_fill(~audible[:, 0], -torch.inf).softmax(dim=-1)
+    return weights.mean(dim=1)

@@ -10,8 +10,8 @@ from keenear.core.audio import Floats
 from keenear.core.ctc import BLANK
 from keenear.tonal.ngram import CONTEXTS_HELD, SPACE, START, NgramModel
 
-_UNLIKELY_TOKEN = 1e-3  # Tokens under this posterior are not tried.
-_UNLIKELY_PREFIX = 1e-5  # Prefixes this far behind the best are dropped.
+_UNLIKELY_TOKEN = 1e-4  # Tokens under this posterior are not tried.
+_UNLIKELY_PREFIX = 1e-6  # Prefixes this far behind the best are dropped.
 _SPACE = chr(SPACE)
 
 

@@ -129,8 +129,9 @@ def compare_runs(runs: Sequence[Run], written: Sequence[Run], rule: str) -> Comp
     for run in written:
         for name, outcomes in by_set(run.outcomes).items():
             if (chosen := recommended.get(name[0])) and chosen.folder == run.folder:
-                greedy = {"greedy": [by_set(chosen.outcomes)[name]]}
-                final[name] = _result(run.recipe, run.condition, [outcomes], greedy)
+                greedy = by_set(chosen.outcomes)[name]
+                rivals = {} if greedy == outcomes else {"greedy": [greedy]}
+                final[name] = _result(run.recipe, run.condition, [outcomes], rivals)
     return Comparison(rule, sets, recommended, dict(sorted(final.items())))
 
 

@@ -21,7 +21,7 @@ def sections(comparison: Comparison) -> list[Section]:
             f"{corpus} {split}",
             f"{100 * result.wer:.1f}",
             f"{100 * result.cer:.1f}",
-            _differences(result.differences),
+            _differences(result.differences) or "none, or no change",
         )
         for (language, corpus, split), result in comparison.final.items()
     ]
@@ -70,12 +70,12 @@ def _title(name: SetName, results: Sequence[Result]) -> str:
     language, corpus, split = name
     # An untrained model has seen nothing, and must not hide what the others have.
     trained = [result for result in results if "zero-shot" not in result.labels] or results
-    labels = ", ".join(trained[0].labels)
+    labels = ", ".join(label for label in trained[0].labels if label != split)
     return f"{language}: {corpus} {split}" + (f" ({labels})" if labels else "")
 
 
 def _differences(differences: Sequence[Difference]) -> str:
-    return "; ".join(
+    return "\n".join(
         f"{100 * d.value:+.1f} ({100 * d.low:+.1f} to {100 * d.high:+.1f}) "
         f"against {d.against}: {d.verdict}"
         for d in differences

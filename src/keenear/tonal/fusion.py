@@ -10,8 +10,8 @@ from keenear.tonal.beam import BeamSearch, Fusion
 from keenear.tonal.error_rates import pooled, word_errors
 from keenear.tonal.ngram import NgramModel
 
-_WEIGHTS = (0.15, 0.3, 0.5, 0.7, 1.0)
-_BONUSES = (0.0, 0.5, 1.0, 1.5, 2.0, 3.0)
+_WEIGHTS = (0.1, 0.25, 0.45, 0.7, 1.0, 1.4, 1.9, 2.5)
+_BONUSES = (0.0, 0.4, 0.8, 1.3, 1.9, 2.6, 3.4, 4.4)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def tune_fusion(
     def wer_at(place: tuple[int, int]) -> float:
         return wer(BeamSearch(model, fusion(place)))
 
-    here, before = (2, 2), None
+    here, before = (3, 3), None
     while here != before:
         # A heavier model needs a larger bonus, so the valley runs along the diagonal.
         moves = ((0, 0), (-1, -1), (1, 1), (-1, 0), (1, 0), (0, -1), (0, 1))

@@ -51,12 +51,19 @@ def cut_pieces(
         room = int((longest_s - 2 * MARGIN_S - HOP_S) * rate_hz)
         while sum(part.shape[1] for part in held) > room:
             channels = np.concatenate(held, axis=1)
-            cut = _cut_point(channels[:, :room], round(HOP_S * rate_hz), shortest_s)
+            window = channels[:, :room]
+            cut = _pause(window, rate_hz, shortest_s) or _quietest(window, rate_hz)
             yield _piece(channels[:, :cut], done, rate_hz)
             held, done = [channels[:, cut:]], done + cut
     if not held:
         raise KeenearError(f"{path} holds no sound.")
-    yield _piece(np.concatenate(held, axis=1), done, rate_hz)
+    channels = np.concatenate(held, axis=1)
+    # The end of a long recording is cut like the rest: a decoder stops after one sentence if it
+    # was trained on single ones.
+    while done and (pause := _pause(channels, rate_hz, shortest_s)):
+        yield _piece(channels[:, :pause], done, rate_hz)
+        channels, done = channels[:, pause:], done + pause
+    yield _piece(channels, done, rate_hz)
 
 
 def measure_s(path: Path) -> float:
@@ -68,19 +75,31 @@ def from_int16(samples: NDArray[np.int16]) -> Floats:
     return samples.astype(np.float32) / np.float32(32768)
 
 
-def _cut_point(channels: Floats, hop: int, shortest_s: float) -> int:
-    """The middle of the first pause after `shortest_s`, or else the quietest late moment."""
-    hops = channels.shape[1] // hop
-    power = channels[:, : hops * hop].reshape(len(channels), hops, hop).var(axis=2).sum(axis=0)
-    first = min(round(shortest_s / HOP_S), hops // 2)
-    loudest = sliding_window_view(power[first:], _PAUSE_HOPS).max(axis=1)
-    paused = loudest <= np.percentile(power, 95) * 10 ** (-_PAUSE_DB / 10)
-    if paused.any():
-        start = int(paused.argmax())
-        length = int(np.append(paused[start:], False).argmin()) + _PAUSE_HOPS
-        return (first + start + length // 2) * hop
-    gaps = sliding_window_view(power[hops // 2 :], _GAP_HOPS).sum(axis=1)
-    return (hops // 2 + int(gaps.argmin()) + _GAP_HOPS // 2) * hop
+def _pause(channels: Floats, rate_hz: int, shortest_s: float) -> int | None:
+    """The middle of the first pause that has `shortest_s` of sound before it, and some after."""
+    power, hop = _power(channels, rate_hz)
+    if len(power) <= _PAUSE_HOPS:
+        return None
+    sounding = np.flatnonzero(power > np.percentile(power, 95) * 10 ** (-_PAUSE_DB / 10))
+    before, after = sounding[:-1], sounding[1:]
+    late = after - sounding[:1] >= shortest_s / HOP_S
+    middles = ((before + after) // 2)[late & (after - before > _PAUSE_HOPS)]
+    return int(middles[0]) * hop if len(middles) else None
+
+
+def _quietest(channels: Floats, rate_hz: int) -> int:
+    """The quietest moment of the second half."""
+    power, hop = _power(channels, rate_hz)
+    half = len(power) // 2
+    gaps = sliding_window_view(power[half:], _GAP_HOPS).sum(axis=1)
+    return (half + int(gaps.argmin()) + _GAP_HOPS // 2) * hop
+
+
+def _power(channels: Floats, rate_hz: int) -> tuple[Floats, int]:
+    """Of each hop, and the samples in a hop."""
+    hop = max(1, round(HOP_S * rate_hz))
+    hops = len(channels[0]) // hop
+    return channels[:, : hops * hop].reshape(len(channels), hops, hop).var(axis=2).sum(axis=0), hop
 
 
 def _piece(channels: Floats, start: int, rate_hz: int) -> Piece:

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from keenear.core.audio import Floats
-from keenear.core.speech import HOP_S
+from keenear.core.speech import HOP_S, MARGIN_S
 from keenear.tonal.tone import LEVEL_EDGES_ST, UNVOICED, semitones, tone_features, tone_levels
 
 _COLOURS = ("#2b5c9e", "#6ba3d6", "#8c8c8c", "#eda15f", "#c2451e")
@@ -15,19 +15,21 @@ _COLOURS = ("#2b5c9e", "#6ba3d6", "#8c8c8c", "#eda15f", "#c2451e")
 def plot_tone(pitch_hz: Floats, title: str) -> Figure:
     times_s = np.arange(len(pitch_hz)) * HOP_S
     height, levels = semitones(pitch_hz), tone_levels(pitch_hz)
-    reach = float(np.nanmax(np.abs(height), initial=4.0)) + 1
-    figure = Figure(figsize=(min(30, max(9, len(pitch_hz) * HOP_S)), 5), layout="constrained")
+    voiced = levels != UNVOICED
+    # The axes follow the speech, not a stray octave error or the silence around it.
+    reach = max(4.0, float(np.percentile(np.abs(height[voiced]), 98)) if voiced.any() else 0) + 2
+    start_s, end_s = times_s[voiced][[0, -1]] if voiced.any() else (0, len(pitch_hz) * HOP_S)
+    figure = Figure(figsize=(min(30, max(9, end_s - start_s)), 5), layout="constrained")
     contour, steps = figure.subplots(2, sharex=True, height_ratios=(2, 1))
     for level, (low, high) in enumerate(pairwise([-reach, *LEVEL_EDGES_ST, reach]), 1):
         colour, own = _COLOURS[level - 1], levels == level
         contour.axhspan(low, high, color=colour, alpha=0.12, linewidth=0)
         steps.bar(times_s[own], 0.7, HOP_S, level - 0.35, color=colour, antialiased=False)
     contour.plot(times_s, height, color="#1d2733")
-    voiced_hz = pitch_hz[levels != UNVOICED]
-    median = f" ({np.median(voiced_hz):.0f} Hz)" if len(voiced_hz) else ""
-    contour.set(ylim=(-reach, reach), ylabel=f"Semitones from the median{median}")
+    median = f" ({np.median(pitch_hz[voiced]):.0f} Hz)" if voiced.any() else ""
+    contour.set(ylim=(-reach, reach), ylabel=f"Semitones from median{median}")
     steps.set(yticks=range(1, 6), ylim=(0.4, 5.6), ylabel="Level", xlabel="Seconds")
-    steps.set_xlim(0, max(HOP_S, len(pitch_hz) * HOP_S))
+    steps.set_xlim(max(0, start_s - MARGIN_S), end_s + MARGIN_S)
     figure.suptitle(title, parse_math=False)
     contour.set_title(str(tone_features(pitch_hz)) if median else "No voicing", fontsize=10)
     return figure

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from keenear.tonal.transcriber import Request, Transcript
 
 Format = Literal["text", "srt", "vtt", "json"]
+_FORMATS: dict[str, Format] = {".txt": "text", ".srt": "srt", ".vtt": "vtt", ".json": "json"}
 _MEASURED_FILES = 20  # For so few, the bar counts seconds; for more, files.
 
 
@@ -30,9 +31,13 @@ def command(
         str | None,
         typer.Option(help="Chooses the n-gram model, or a comparison's recommended model."),
     ] = None,
-    form: Annotated[Format, typer.Option("--format", help="JSON has word times.")] = "text",
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", help="By default text, or what --out ends in. JSON has times."),
+    ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="A folder in which to write a file for each recording.")
+        Path | None,
+        typer.Option(help="A file such as talk.srt, or a folder for a file a recording."),
     ] = None,
     greedy: Annotated[bool, typer.Option("--greedy", help="Use no n-gram model.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print one object a line.")] = False,
@@ -48,7 +53,7 @@ def command(
     requests = [Request(path) for path in audio or []] + [Request.of(row) for row in rows]
     if language:
         requests = [replace(request, language=language) for request in requests]
-    form = "json" if as_json else form
+    form = "json" if as_json else form or _FORMATS.get(out.suffix.lower() if out else "", "text")
     if form in ("srt", "vtt") and len(requests) > 1 and not out:
         raise KeenearError("Subtitles for several recordings need --out, a folder for them.")
     files = _output_files(requests, out, form) if out else None
@@ -117,13 +122,14 @@ def _written(transcript: "Transcript", form: Format) -> str:
 
 def _output_files(requests: list["Request"], out: Path, form: Format) -> list[Path]:
     """Refused before any work, as a text file beside a recording may be its true transcript."""
+    suffix = next(suffix for suffix, own in _FORMATS.items() if own == form)
     files: dict[Path, Path] = {}
     for request in requests:
-        file = out / f"{request.path.stem}.{'txt' if form == 'text' else form}"
+        file = out if out.suffix.lower() in _FORMATS else out / f"{request.path.stem}{suffix}"
         if file in files:
             raise KeenearError(f"{files[file]} and {request.path} would both be written to {file}.")
         if file.exists():
             raise KeenearError(f"{file} exists; delete it or choose another --out.")
         files[file] = request.path
-    out.mkdir(parents=True, exist_ok=True)
+    file.parent.mkdir(parents=True, exist_ok=True)
     return list(files)

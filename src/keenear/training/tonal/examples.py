@@ -8,18 +8,20 @@ import numpy as np
 from keenear.core.errors import KeenearError
 from keenear.tonal.conditioning import Conditioning, ToneScaler
 from keenear.tonal.curriculum import Evidence, difficulties, quintiles
-from keenear.tonal.error_rates import word_errors
+from keenear.tonal.error_rates import character_errors, pooled, word_errors
 from keenear.tonal.splitting import share_text
 from keenear.tonal.text import normalise
 from keenear.tonal.tone import ToneFeatures, tone_features
-from keenear.tonal.words import read_ctc
 from keenear.training.tonal.clips import Clip, ClipStore, Recording
 from keenear.training.tonal.data import Check, Data
+from keenear.training.tonal.job import spread
 from keenear.training.tonal.scorer import Scorer, prepare_scorer
 from keenear.training.tonal.settings import TonalRecipe
 from keenear.training.tonal.team import Team
 
 DIFFICULTY_COLUMNS = ("line", "piece", "language", "duration_s", "wer", "difficulty", "quintile")
+_CHECKED_CLIPS = 500
+_DOUBTFUL_CER = 0.6
 
 
 @dataclass(frozen=True)
@@ -44,8 +46,7 @@ def prepare_examples(recipe: TonalRecipe, data: Data, store: ClipStore, team: Te
     def study(clip: Clip) -> tuple[Evidence, list[Clip]]:
         errors, words = 0, 1
         if scorer and ranks:
-            heard = read_ctc(scorer.log_probs(clip), scorer.vocabulary).text
-            errors, words = word_errors(clip.text, normalise(heard, recipe.data.strip_tone_marks))
+            errors, words = word_errors(clip.text, scorer.hear(clip, recipe.data.strip_tone_marks))
         toned = order == "hybrid" or tone.adapters != "off"
         features = tone_features(store.pitch(clip)) if toned else ToneFeatures()
         copies = [copy for copy in store.copies(clip) if not data.check(copy)]
@@ -53,6 +54,12 @@ def prepare_examples(recipe: TonalRecipe, data: Data, store: ClipStore, team: Te
 
     studied = team.map(study, clips, "Measuring tone and difficulty")
     evidence = [own for own, _ in studied]
+    if ranks:
+        wers = np.array([own.wer for own in evidence])
+        team.reporter.say(
+            f"The scoring model gets {np.mean(wers == 0):.0%} of the clips all right and "
+            f"{np.mean(wers >= 1):.0%} all wrong; WER cannot order the clips within either group."
+        )
     scaler = None
     if tone.adapters != "off":
         vectors = np.stack([own.tone.vector() for own in evidence])
@@ -102,4 +109,13 @@ def _split(long: Sequence[Recording], scorer: Scorer, check: Check, team: Team) 
     for result in results:
         if isinstance(result, str):
             team.reporter.say(f"  {result}")
+    cer = pooled(
+        character_errors(normalise(clip.text, True), scorer.hear(clip, True))
+        for clip in spread(clips, _CHECKED_CLIPS)
+    )
+    if cer > _DOUBTFUL_CER:
+        team.reporter.say(
+            f"The scoring model has CER {cer:.0%} on these clips, so their texts may be cut in "
+            "the wrong places; raise curriculum.scorer_share, or give curriculum.scorer."
+        )
     return clips

@@ -150,7 +150,7 @@ class _Grid:
     def _train(self, cell: Cell) -> Trained:
         folder = self._folder / cell.folder
         folder.mkdir(parents=True, exist_ok=True)
-        self._team.accelerator.free_memory()  # It holds on to every network that it has wrapped.
+        self._team.forget_networks()
         team = replace(self._team, reporter=Reporter(folder, self._team.leads))
         return train_network(cell.recipe, self._rows, folder, team, all_splits=True)
 

@@ -1,5 +1,6 @@
 """Build each language's n-gram model, and keep those that help on the dev data."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -70,9 +71,7 @@ def ngram_sentences(
     sentences = [r.text for r in data.splits["train"] if r.language == language]
     for line in read_text(file).splitlines() if file else ():
         # A line may be a paragraph with a held-out sentence inside it.
-        parts = [
-            normalise(part, strip) for part in line.replace("?", ".").replace("!", ".").split(".")
-        ]
+        parts = [normalise(part, strip) for part in re.split(r"[.?!]", line)]
         if normalise(line, strip) not in held_out:
             sentences += parts
     return (text for text in dict.fromkeys(sentences) if text and text not in held_out)

@@ -29,7 +29,7 @@ _INT8_CER_COST = 0.003
 
 
 def provenance_of(data: Data, zero_shot: bool) -> Provenance:
-    train, dev = ([recording.row for recording in data.splits[s]] for s in ("train", "dev"))
+    train, dev = ([row for row in data.rows if row.split == split] for split in ("train", "dev"))
     return Provenance(frozenset()) if zero_shot else Provenance.of(train, dev)
 
 

@@ -9,12 +9,14 @@ import torch
 
 from keenear.core.errors import KeenearError
 from keenear.core.manifest import Row
+from keenear.core.model_folder import INFO_FILE
 from keenear.core.tables import write_tsv
 from keenear.networks.tonal_shapes import ToneSettings
 from keenear.networks.tuning import count_parameters
 from keenear.tonal.conditioning import Conditioning
 from keenear.tonal.curriculum import plan_stages
 from keenear.tonal.pieces import MAX_PIECE_S
+from keenear.training.checkpoint import CHECKPOINT_FILE
 from keenear.training.loop import fit, start_run
 from keenear.training.plan import Plan, SplitSize, estimate_memory_gb
 from keenear.training.progress import Reporter
@@ -51,6 +53,11 @@ def plan(tables: dict[str, Any], rows: Sequence[Row]) -> Plan:
 
 def train(tables: dict[str, Any], rows: Sequence[Row], folder: Path) -> None:
     recipe = tonal_recipe(tables)
+    # Only a checkpoint can show that the model in a folder is this run's own.
+    if (folder / INFO_FILE).exists() and (
+        recipe.zero_shot or not (folder / CHECKPOINT_FILE).exists()
+    ):
+        raise KeenearError(f"{folder} already holds a model; choose another --out.")
     accelerator, reporter = start_run(recipe.training, folder)
     trained = train_network(recipe, rows, folder, Team(reporter, accelerator), all_splits=False)
     accelerator.end_training()

@@ -15,6 +15,8 @@ from keenear.tonal.conditioning import Conditioning
 from keenear.tonal.ctc_recogniser import CtcRecogniser
 from keenear.tonal.curriculum import QUINTILES, Stage
 from keenear.tonal.model_settings import read_tonal_model
+from keenear.tonal.text import normalise
+from keenear.tonal.words import read_ctc
 from keenear.training.checkpoint import CHECKPOINT_FILE
 from keenear.training.loop import fit
 from keenear.training.tonal.cache import digest, source_stamp
@@ -39,6 +41,9 @@ class Scorer:
     store: ClipStore
     kind: str
 
+    def hear(self, clip: Clip, strip_tone_marks: bool) -> str:
+        return normalise(read_ctc(self.log_probs(clip), self.vocabulary).text, strip_tone_marks)
+
     def log_probs(self, clip: Clip) -> Floats:
         def lost() -> np.ndarray:
             raise KeenearError("The cache was emptied during the run; run the same command again.")
@@ -60,7 +65,9 @@ def prepare_scorer(recipe: TonalRecipe, data: Data, store: ClipStore, team: Team
         identity = digest(recipe.identity(), source_stamp(recipe.encoder.name), data.fingerprint())
         scorer = Scorer(data.vocabulary, store, f"scorer-{identity}")
         folder = store.cache.folder / scorer.kind
-    if all(team.map(lambda clip: store.cache.has(scorer.kind, clip.key), clips, "Looking")):
+    if all(
+        team.map(lambda clip: store.cache.has(scorer.kind, clip.key), clips, "Reading the cache")
+    ):
         return scorer
     listen = _trained(recipe, data, store, team, folder) if folder else _opened(given, store)
 
@@ -72,6 +79,7 @@ def prepare_scorer(recipe: TonalRecipe, data: Data, store: ClipStore, team: Team
     team.share(save, clips, "Scoring")
     if folder:
         (folder / CHECKPOINT_FILE).unlink(missing_ok=True)
+        team.forget_networks()
     return scorer
 
 

@@ -16,7 +16,7 @@ from keenear.training.recipe import Recipe
 
 class DataSettings(Settings):
     strip_tone_marks: bool = False
-    dev_share: float = Field(0.05, gt=0, lt=0.5)  # Of each language that has no dev rows.
+    dev_share: float = Field(default=0.05, gt=0, lt=0.5)  # Of each language that has no dev rows.
     # Longer recordings are cut at the first pause after the first number of seconds.
     piece_s: tuple[float, float] = (2.0, 20.0)
     augmented_copies: NonNegativeInt = 0  # Of each clip, made once by `augment` and cached.
@@ -32,11 +32,11 @@ class DataSettings(Settings):
 class CurriculumSettings(Settings):
     order: Order = "none"
     scorer: str = ""  # A CTC model folder that scores and aligns; without it one is trained,
-    scorer_share: float = Field(0.5, gt=0, le=1)  # for this share of the recipe's steps.
+    scorer_share: float = Field(default=0.5, gt=0, le=1)  # for this share of the recipe's steps.
 
 
 class NgramSettings(Settings):
-    order: int = Field(8, ge=0, le=12)  # In characters; under 2 there is no n-gram model.
+    order: int = Field(default=8, ge=0, le=12)  # In characters; under 2 there is no n-gram model.
     beam: PositiveInt = 32
     text: str | dict[str, str] = ""  # A file of more text, or one for each language.
 

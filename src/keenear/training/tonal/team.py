@@ -34,6 +34,10 @@ class Team:
     def size(self) -> int:
         return self.accelerator.num_processes if self.accelerator else 1
 
+    def forget_networks(self) -> None:
+        """The accelerator holds on to every network that it has wrapped, and so to its memory."""
+        self.accelerator.free_memory()
+
     def share(
         self, work: Callable[[Sequence[Item]], Iterable[Result]], items: Sequence[Item], title: str
     ) -> list[Result]:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -75,6 +76,12 @@ def test_pairing_finds_a_small_steady_gain_but_not_one_lucky_seed():
     assert -0.04 < steady.low < -0.025 < steady.high < -0.01
     lucky = paired_difference([outcomes(errors - 2), *baseline[1:]], baseline, "baseline")
     assert (lucky.value, lucky.verdict) == (pytest.approx(-0.2 / 3), "no clear difference")
+
+
+def test_cer_breaks_a_tie():
+    [outcome] = outcomes([10])
+    runs = [Run("r", heard, 0, [replace(outcome, heard=heard)]) for heard in ("", "aaaa")]
+    assert recommend(runs)["zul"].condition == "aaaa"
 
 
 def test_each_language_gets_the_best_mean_on_dev_whatever_test_says():

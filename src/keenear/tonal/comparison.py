@@ -12,7 +12,7 @@ from keenear.core.intervals import resample
 from keenear.tonal.conditions import BASELINE, CONTROLS
 from keenear.tonal.error_rates import character_errors, pooled, word_errors
 from keenear.tonal.provenance import Outcome
-from keenear.tonal.scores import bootstrap_units, by_set, labels
+from keenear.tonal.scores import bootstrap_units, by_set, grouped, labels
 
 SetName = tuple[str, str, str]  # Language, corpus and split.
 
@@ -87,19 +87,18 @@ def run_folder(recipe: str, condition: str, seed: int) -> str:
 def recommend(runs: Sequence[Run]) -> dict[str, Run]:
     """For each language, the best seed of the condition with the lowest mean WER on dev.
 
-    No other split has a say, so that their figures stay fair to the model chosen.
+    CER breaks a tie. No other split has a say, so that their figures stay fair to the model chosen.
     """
-    rated: dict[str, dict[tuple[str, str], list[tuple[float, Run]]]] = {}
+    rated: dict[str, dict[tuple[str, str], list[tuple[float, float, Run]]]] = {}
     for run in runs:
-        dev = [outcome for outcome in run.outcomes if outcome.split == "dev"]
-        for language in sorted({outcome.language for outcome in dev}):
-            wer = _wer([outcome for outcome in dev if outcome.language == language])
-            own = rated.setdefault(language, defaultdict(list))
-            own[run.recipe, run.condition].append((wer, run))
+        dev = (outcome for outcome in run.outcomes if outcome.split == "dev")
+        for (language,), own in grouped(dev, lambda outcome: (outcome.language,)).items():
+            conditions = rated.setdefault(language, defaultdict(list))
+            conditions[run.recipe, run.condition].append((_wer(own), _cer(own), run))
     chosen = {}
     for language, conditions in rated.items():
-        seeds = min(conditions.values(), key=lambda own: mean(wer for wer, _ in own))
-        chosen[language] = min(seeds, key=lambda pair: pair[0])[1]
+        seeds = min(conditions.values(), key=lambda own: np.mean([s[:2] for s in own], 0).tolist())
+        chosen[language] = min(seeds, key=lambda seed: seed[:2])[2]
     return chosen
 
 
@@ -167,7 +166,7 @@ def _result(
         recipe=recipe,
         condition=condition,
         wers=tuple(map(_wer, seeds)),
-        cer=mean(pooled(character_errors(o.reference, o.heard) for o in own) for own in seeds),
+        cer=mean(map(_cer, seeds)),
         labels=labels(seeds[0]),
         differences=tuple(paired_difference(seeds, own, name) for name, own in rivals.items()),
     )
@@ -175,3 +174,7 @@ def _result(
 
 def _wer(outcomes: Sequence[Outcome]) -> float:
     return pooled(word_errors(outcome.reference, outcome.heard) for outcome in outcomes)
+
+
+def _cer(outcomes: Sequence[Outcome]) -> float:
+    return pooled(character_errors(outcome.reference, outcome.heard) for outcome in outcomes)

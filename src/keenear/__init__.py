@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 if TYPE_CHECKING:
+    from keenear.cli.tonal_models import open_transcriber
     from keenear.core.errors import KeenearError
     from keenear.core.manifest import read_manifest
     from keenear.screening.api import check, check_manifest, screen
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from keenear.screening.prompts import Prompt
     from keenear.screening.results import Result, Target
     from keenear.screening.screener import Screener
+    from keenear.tonal.transcriber import Transcript
 
 __all__ = [
     "KeenearError",
@@ -23,8 +25,10 @@ __all__ = [
     "Result",
     "Screener",
     "Target",
+    "Transcript",
     "check",
     "check_manifest",
+    "open_transcriber",
     "read_manifest",
     "screen",
 ]
@@ -41,6 +45,8 @@ _MODULES = {
     "check": "screening.api",
     "check_manifest": "screening.api",
     "screen": "screening.api",
+    "Transcript": "tonal.transcriber",
+    "open_transcriber": "cli.tonal_models",
 }
 
 

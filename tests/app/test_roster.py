@@ -136,3 +136,8 @@ def test_a_birth_month_missing_on_one_side_makes_no_second_child(store):
     again = [Child("Ola", MARCH), Child("Ala"), Child("Jaś", OCTOBER), Child("Jaś", MARCH)]
     assert store.add_roster([*again, Child("Ola", OCTOBER)]) == 1
     assert [store.child(n).born for n in range(1, 6)] == [MARCH, MARCH, OCTOBER, MARCH, OCTOBER]
+
+
+def test_two_columns_of_one_name_do_no_harm():
+    found = roster("Dziecko;Urodzony;Telefon;Telefon\nOla;2021-03-04;1;2")
+    assert found.children == [Child("Ola", MARCH, "Motylki")]

@@ -140,6 +140,18 @@ def test_early_stopping_keeps_the_best_weights(train, tmp_path, monkeypatch):
     assert torch.equal(weights["head.tokens.weight"], seen[1])
 
 
+def test_averaging_ends_on_the_mean_of_the_last_steps(train, tmp_path, monkeypatch):
+    seen = []
+
+    def validate(job, device):
+        seen.append(job.network.head.tokens.weight.detach().clone())
+
+    monkeypatch.setattr(ScreeningJob, "validate", validate)
+    changes = ["training.patience=0", "training.average=0.5", "training.validate_every=1"]
+    weights = train(tmp_path, *changes)
+    torch.testing.assert_close(weights["head.tokens.weight"], sum(seen[3:]) / 3, atol=1e-7, rtol=0)
+
+
 def test_a_diverging_run_stops_with_advice(train, tmp_path):
     with pytest.raises(KeenearError, match="not finite"):
         train(tmp_path, "training.learning_rate=1e30")

@@ -92,7 +92,9 @@ def _holds_no_child(row: TableRow, name: str, born: str | None) -> bool:
 
 def _table(data: bytes, name: str) -> list[TableRow]:
     try:
-        table = read_table(data, name, _is_header, "a name and a date of birth")
+        table = read_table(
+            data, name, _is_header, "a name and a date of birth", repeats_allowed=True
+        )
         rows = list(islice(table, MAX_ROSTER_ROWS + 1))
     except KeenearError as error:
         raise RefusalError("roster_unreadable", detail=str(error)) from error

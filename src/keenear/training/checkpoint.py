@@ -46,6 +46,13 @@ class Checkpoint:
     def keep_as_best(self) -> None:
         self.best = {name: w.detach().to("cpu", copy=True) for name, w in self._weights.items()}
 
+    def average_into_best(self, count: int) -> None:
+        """Make `best` the mean of these weights and the `count - 1` before them."""
+        if count == 1:
+            self.keep_as_best()
+        for name, mean in self.best.items():
+            mean.lerp_(self._weights[name].detach().cpu(), 1 / count)
+
     def use_best(self) -> None:
         self._assign(self.best)
 

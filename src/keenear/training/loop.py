@@ -75,7 +75,7 @@ def fit(
     identity: str,
     reporter: Reporter,
 ) -> Standing:
-    """Train or resume `job.network`, leaving it at its best weights if `patience` is set."""
+    """Train or resume `job.network`, leaving it at its last, best or averaged weights."""
     per_step = _batches_per_step(settings, accelerator.num_processes)
     steps = count_steps(settings, job.batches_per_epoch, accelerator.num_processes)
     validate_every = settings.validate_every or math.ceil(job.batches_per_epoch / per_step)
@@ -95,6 +95,8 @@ def fit(
         for step in reporter.track(remaining, "Training", len(remaining)):
             losses.append(stepper.take(step, _rate_factor(step, steps, settings)))
             standing.step, standing.scaler = step + 1, stepper.scaler.state_dict()
+            if (averaged := standing.step - round(steps * (1 - settings.average))) > 0:
+                checkpoint.average_into_best(averaged)
             if standing.step % math.ceil(steps / _LOG_LINES) == 0:
                 reporter.say(f"Step {standing.step} of {steps}: loss {np.mean(losses):.3f}")
                 losses = []

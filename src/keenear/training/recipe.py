@@ -5,7 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
-from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
 
 from keenear.core.errors import KeenearError
 from keenear.core.model_folder import TaskName
@@ -30,8 +37,17 @@ class TrainingSettings(Settings):
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     validate_every: NonNegativeInt = 0  # In steps; 0 means every epoch.
     patience: NonNegativeInt = 0  # Validations without a gain before stopping; 0 never stops.
+    # End on the mean of the weights over this last share of the steps. Small batches leave each
+    # step's weights leaning one way or another on voices unlike the training data.
+    average: float = Field(default=0.0, ge=0, le=1)
     checkpoint_every_s: float = Field(default=120, ge=0)
     seed: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _one_way_to_end(self) -> "TrainingSettings":
+        if self.patience and self.average:
+            raise ValueError("patience keeps the best weights, so average must be 0")
+        return self
 
 
 class ExportSettings(Settings):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from keenear.core.errors import KeenearError
 from keenear.screening.phones import SIBILANTS, bare, parse_tokens
 from keenear.screening.results import Position
-from keenear.screening.spelling import Slot, merge_stop_and_fricative, pronounce
+from keenear.screening.spelling import Slot, accept_merges, pronounce
 
 MAX_PROMPT_CHARACTERS = 400
 
@@ -32,7 +32,7 @@ class Prompt:
 
     @classmethod
     def of_phones(cls, text: str, phones: Sequence[str]) -> "Prompt":
-        return cls(text, tuple(merge_stop_and_fricative([Slot(phone) for phone in phones])))
+        return cls(text, tuple(accept_merges([Slot(phone) for phone in phones])))
 
     @property
     def phones(self) -> tuple[str, ...]:

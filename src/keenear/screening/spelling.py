@@ -12,6 +12,7 @@ from keenear.screening.phones import (
     VOICED,
     VOICELESS,
     VOWELS,
+    Sibilant,
 )
 
 # These lean on the next word, so they keep their voice before a vowel ("z okna").
@@ -49,16 +50,20 @@ def pronounce(text: str) -> tuple[Slot, ...]:
         sounds = _nasals(_yield_voice(sounds_of(word)))
         voiced = _voice(sounds, after, leans=word in _PREPOSITIONS)
         slots[:0] = [replace(slot, word=number) for slot in voiced]
-    return tuple(_blend_neighbours(merge_stop_and_fricative(slots)))
+    return tuple(_blend_neighbours(accept_merges(slots)))
 
 
-def merge_stop_and_fricative(slots: list[Slot]) -> list[Slot]:
-    """Accept "trz" as "czsz" or "cz", and likewise any t or d before a sibilant fricative."""
+def accept_merges(slots: list[Slot]) -> list[Slot]:
+    """Accept two sounds as one where no speaker keeps them apart, however the prompt is given."""
     slots = list(slots)
-    for index, (stop, fricative) in enumerate(pairwise(list(slots))):
-        if stop.phone in ("t", "d") and (affricate := AFFRICATE.get(fricative.phone)):
+    for index, (first, second) in enumerate(pairwise(list(slots))):
+        # "trz" as "czsz" or "cz", and likewise any t or d before a sibilant fricative.
+        if first.phone in ("t", "d") and (affricate := AFFRICATE.get(second.phone)):
             slots[index] = slots[index].accepting(affricate, NOTHING)
-            slots[index + 1] = fricative.accepting(affricate)
+            slots[index + 1] = second.accepting(affricate)
+        # A doubled sound is one long one: "lekki", "ssak". Affricates are both released.
+        elif first.phone == second.phone and first.phone not in (*VOWELS, *AFFRICATE.values()):
+            slots[index] = slots[index].accepting(NOTHING)
     return slots
 
 
@@ -128,21 +133,25 @@ def _blend_neighbours(slots: list[Slot]) -> list[Slot]:
     slots = list(slots)
     for index in reversed(range(len(slots) - 1)):
         slot, after = slots[index], slots[index + 1]
-        here, there = SIBILANTS.get(slot.phone), SIBILANTS.get(after.phone)
+        there = SIBILANTS.get(after.phone)
         # The ć of "sześćset" and "pięćdziesiąt" is not said.
         if slot.phone in ("tɕ", "dʑ") and after.phone in ("s", "dʑ") and slot.word == after.word:
             slot = slot.accepting(NOTHING, "j", "t", "ts")
-        # Doubled sounds are often one long sound: "lekki", "ssak". Affricates are both released.
-        elif slot.phone == after.phone and slot.phone not in VOWELS:
-            slot = slot.accepting(NOTHING) if not (here and here.affricate) else slot
-        # s and z take the place of a following sibilant: "zszyć", "rozciąć", "z dżemem".
-        elif here and there and slot.phone in ("s", "z") and there.series != "s":
-            blended = SERIES[there.series][here.voiced]
+        # The end of a prefix or word takes the place of a following sibilant: "zszyć", "rozciąć".
+        elif there and slot.phone in ("s", "z") and _ends_a_part(slots, index, there):
+            blended = SERIES[there.series][slot.phone == "z"]
             slot = slot.accepting(blended, NOTHING if blended == after.phone else blended)
         elif there and there.affricate and slot.phone in ("t", "d"):
             slot = slot.accepting(after.phone, NOTHING)
         # "strz" as "szcz", "zdrz" as "żdż".
-        elif here and slot.phone in ("s", "z") and after.also & {"tʂ", "dʐ"}:
-            slot = slot.accepting(SERIES["sz"][here.voiced])
+        elif slot.phone in ("s", "z") and after.also & {"tʂ", "dʐ"}:
+            slot = slot.accepting(SERIES["sz"][slot.phone == "z"])
         slots[index] = slot
     return slots
+
+
+def _ends_a_part(slots: list[Slot], index: int, following: Sibilant) -> bool:
+    word = slots[index].word
+    before = "".join(slot.phone for slot in slots[:index] if slot.word == word)
+    prefix = before.endswith(("rɔ", "bɛ")) or (not before and not following.affricate)
+    return prefix or slots[index + 1].word != word

@@ -42,3 +42,5 @@ def command(
         (out / "evaluation.json").write_text(text + "\n", "utf-8")
         (out / "evaluation.html").write_text(task.html_report(evaluation), "utf-8")
         typer.echo(f"The report is {out / 'evaluation.html'}.", err=True)
+    elif not as_json:
+        typer.echo("Add --out FOLDER to keep this as JSON and as an HTML report.", err=True)

@@ -15,7 +15,7 @@ from keenear.screening.phones import (
     differences,
 )
 from keenear.screening.prompts import Prompt
-from keenear.screening.spelling import Slot, merge_stop_and_fricative
+from keenear.screening.spelling import Slot, accept_merges
 
 # What a child who said the key would have been asked for.
 _MEANT = {"l": "r", "j": "r", "t": "k", "d": "ɡ"}
@@ -90,7 +90,7 @@ def whole_series(prompt: Prompt, meant: Series, said: Series) -> Prompt | None:
 def _with(prompt: Prompt, index: int, phone: str) -> Prompt:
     slots = list(prompt.slots)
     slots[index] = Slot(phone, word=slots[index].word)
-    return replace(prompt, slots=tuple(merge_stop_and_fricative(slots)))
+    return replace(prompt, slots=tuple(accept_merges(slots)))
 
 
 def _is_free(slots: tuple[Slot, ...], index: int, kind: ErrorType) -> bool:

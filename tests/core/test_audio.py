@@ -78,3 +78,11 @@ def test_level_and_digital_silence_change_nothing():
     padded = find_speech(Audio(np.pad(word / 100, (33_333, 50_000)), 16_000))
     np.testing.assert_allclose(padded.samples, plain.samples, atol=1e-4)
     assert padded.offset_s - plain.offset_s == pytest.approx(33_333 / 16_000)
+
+
+def test_a_title_saved_by_polish_windows_is_no_obstacle():
+    title = "żółć\0\0".encode("cp1250")
+    chunk = b"LIST\x12\0\0\0INFOINAM\x06\0\0\0" + title
+    plain = Audio(tone(440), 16_000).to_wav()
+    tagged = plain[:36] + chunk + plain[36:]
+    np.testing.assert_allclose(read_audio(tagged, max_s=5).samples, tone(440), atol=1e-4)

@@ -91,9 +91,7 @@ def decode_blocks(source: AudioSource) -> Iterator[tuple[Floats, int]]:
                 if isinstance(source, bytes)
                 else stack.enter_context(Path(source).open("rb"))
             )
-            container = stack.enter_context(
-                av.open(file, "r", container_options=_OPEN_OPTIONS, metadata_errors="ignore")
-            )
+            container = stack.enter_context(av.open(file, "r", container_options=_OPEN_OPTIONS))
             if not container.streams.audio:
                 raise KeenearError(f"{_name(source)} has no sound track.")
             yield from _blocks(container.decode(audio=0), source)

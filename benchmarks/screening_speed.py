@@ -1,34 +1,37 @@
-"""Time screening beside the paper's network, on an otherwise idle machine.
+"""Time screening beside the paper's network and faster-whisper, on an otherwise idle machine.
 
-python benchmarks/screening_speed.py MANIFEST...
+    pip install faster-whisper
+    python benchmarks/screening_speed.py MANIFEST...
+
+The manifests must hold 1,000 recordings of single words.
 """
 
-import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
+import wave
 from pathlib import Path
 
+from processes import measure
+
+from keenear import Screener
 from keenear.core.manifest import read_manifests
 from keenear.core.tables import write_tsv
 
 WORDS = 1000
-RIVAL_WORDS = 30
+RIVAL_WORDS = 25
 
 
-def run(*arguments):
-    """Seconds and peak megabytes of one whole process."""
+def words_per_s(work, clips):
+    work(clips[0])
     started = time.perf_counter()
-    command = [sys.executable, "-m", "keenear", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    for clip in clips:
+        work(clip)
+    return len(clips) / (time.perf_counter() - started)
 
 
-def papers_words_per_s(rows):
+def papers_network(clips):
     """The network alone, a word at a time. Random weights take as long as trained ones."""
     import torch
     import transformers
@@ -47,33 +50,68 @@ def papers_words_per_s(rows):
         do_stable_layer_norm=True,
     )
     network = CtcModel(build_encoder(config), 48, HeadSettings(post_encoder_layers=6)).eval()
-    clips = [torch.tensor(row.audio(60).at_rate())[None, :, None] for row in rows]
-    with torch.inference_mode():
-        network(clips[0])
+    for name, dtype in (("fp32", torch.float32), ("bf16", torch.bfloat16)):
+        inputs = [torch.tensor(clip, dtype=dtype)[None, :, None] for clip in clips]
+        network.to(dtype)
+        with torch.inference_mode():
+            speed = words_per_s(network, inputs)
+        yield f"The paper's network, {name}", speed
+
+
+def faster_whisper(clips, folder):
+    from ctranslate2.converters import TransformersConverter
+    from faster_whisper import WhisperModel
+
+    converter = TransformersConverter("openai/whisper-base", copy_files=["tokenizer.json"])
+    model = WhisperModel(converter.convert(str(folder / "whisper")), "cpu", compute_type="int8")
+    options = {"language": "pl", "beam_size": 1, "temperature": 0, "without_timestamps": True}
+    speed = words_per_s(lambda clip: list(model.transcribe(clip, **options)[0]), clips)
+    yield "faster-whisper base, int8", speed
+
+
+def limits(folder):
+    with wave.open(str(folder / "long.wav"), "wb") as file:
+        file.setparams((1, 2, 16_000, 0, "NONE", ""))
+        for _ in range(600):
+            file.writeframesraw(bytes(60 * 32_000))
+    refusal = measure("check", folder / "long.wav", "--prompt", "sok", status=1)
+    print(f"Refusing ten hours: {refusal.seconds:.2f} s, {refusal.megabytes:.0f} MB")
+    for count in (50_000, 500_000):
+        rows = ([f"{n}.wav", "szalik", f"child {n // 30}"] for n in range(count))
+        write_tsv(folder / "many.tsv", ["path", "text", "speaker"], rows)
         started = time.perf_counter()
-        for clip in clips:
-            network(clip)
-    return len(clips) / (time.perf_counter() - started)
+        read_manifests([folder / "many.tsv"])
+        print(f"Reading and checking {count} rows: {time.perf_counter() - started:.2f} s")
 
 
-def main(*manifests):
-    rows = [row for row in read_manifests(manifests) if " " not in row.text][:WORDS]
-    cold = [run("check", row.file, "--prompt", row.text) for row in rows[:7]]
-    print(f"One word, cold: {statistics.median(s for s, _ in cold):.2f} s, {max(cold)[1]:.0f} MB")
-    with tempfile.TemporaryDirectory() as folder:
-        manifest = Path(folder, "words.tsv")
-        write_tsv(manifest, ["path", "text"], ([row.file.resolve(), row.text] for row in rows))
-        seconds, megabytes = run("check", "--manifest", manifest, "--json")
-        print(f"{len(rows)} words: {len(rows) / seconds:.1f} a second, {megabytes:.0f} MB")
-        for count in (50_000, 500_000):
-            write_tsv(manifest, ["path", "text"], ([f"{n}.wav", "szalik"] for n in range(count)))
-            started = time.perf_counter()
-            read_manifests([manifest])
-            print(f"Reading {count} rows: {time.perf_counter() - started:.2f} s")
-    theirs = papers_words_per_s(rows[:: len(rows) // RIVAL_WORDS])
-    print(f"The paper's network, fp32: {theirs:.2f} a second")
-    print(f"Ratio: {len(rows) / seconds / theirs:.1f}")
+def main(manifests, folder):
+    rows = [row for row in read_manifests(manifests) if " " not in row.text]
+    rows = [rows[index * len(rows) // WORDS] for index in range(WORDS)]
+    some = rows[:: WORDS // RIVAL_WORDS]
+    cold = [measure("check", row.file, "--prompt", row.text) for row in some[:9]]
+    print(
+        f"One word, cold: {statistics.median(run.seconds for run in cold):.2f} s, "
+        f"{max(run.megabytes for run in cold):.0f} MB"
+    )
+    screener = Screener()
+    speed = words_per_s(lambda row: screener.check(row.file, row.text), rows[::5])
+    print(f"One word in Python: {1000 / speed:.1f} ms")
+
+    manifest = folder / "words.tsv"
+    lines = ([row.file.resolve(), row.text, row.speaker] for row in rows)
+    write_tsv(manifest, ["path", "text", "speaker"], lines)
+    runs = {name: measure(name, "--manifest", manifest, "--json") for name in ("check", "screen")}
+    for name, run in runs.items():
+        print(f"{name}, {WORDS} words: {WORDS / run.seconds:.1f} a second, {run.megabytes:.0f} MB")
+    limits(folder)
+
+    clips = [row.audio(60).at_rate() for row in some]
+    print(f"The alternatives' words last {statistics.mean(map(len, clips)) / 16_000:.2f} s.")
+    for name, theirs in (*papers_network(clips), *faster_whisper(clips, folder)):
+        ratio = WORDS / runs["check"].seconds / theirs
+        print(f"{name}: {theirs:.2f} a second; check does {ratio:.1f} times as many")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1:], Path(scratch))

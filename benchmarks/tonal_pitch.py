@@ -1,6 +1,6 @@
-"""Our pitch beside Praat's on real speech, and our five levels beside written tones.
+"""Our pitch beside Praat's and pYIN on real speech, and our five levels beside written tones.
 
-    pip install praat-parselmouth
+    pip install praat-parselmouth librosa
     python benchmarks/tonal_pitch.py MANIFEST [--every N] [--model DIR]
 
 With --model, a CTC model trained with tone marks stripped finds each vowel of the held-out rows,
@@ -14,18 +14,21 @@ from collections import defaultdict
 from itertools import pairwise
 from pathlib import Path
 
+import librosa
 import numpy as np
 import parselmouth
 
 from keenear.core.audio import MODEL_RATE_HZ
 from keenear.core.ctc import force_align
+from keenear.core.features import HOP
 from keenear.core.manifest import read_manifest
 from keenear.core.speech import HOP_S
+from keenear.core.workers import map_in_threads
 from keenear.tonal.ctc_recogniser import CtcRecogniser
 from keenear.tonal.pieces import cut_pieces
 from keenear.tonal.pitch import CEILING_HZ, FLOOR_HZ, track_pitch
 from keenear.tonal.text import normalise
-from keenear.tonal.tone import UNVOICED, tone_levels
+from keenear.tonal.tone import UNVOICED, tone_features, tone_levels
 
 VOWELS = "aeiouεω"
 GROSS_ERROR = 0.2  # The usual bound of a gross pitch error.
@@ -41,13 +44,25 @@ def praat_pitch(samples, hops):
     return found.selected_array["frequency"][nearest.clip(0, found.n_frames - 1)] * inside
 
 
+def speeds(clips):
+    """Each tracker over all cores, as far as it lets go of the interpreter lock."""
+    pyin = {"fmin": FLOOR_HZ, "fmax": CEILING_HZ, "sr": MODEL_RATE_HZ, "hop_length": HOP}
+    trackers = {
+        "keenear": (track_pitch, clips),
+        "Praat": (lambda samples: praat_pitch(samples, len(samples) // HOP), clips),
+        "pYIN": (lambda samples: np.nan_to_num(librosa.pyin(samples, **pyin)[0]), clips[::40]),
+    }
+    for name, (track, some) in trackers.items():
+        track(some[0])  # Loads or compiles.
+        started = time.perf_counter()
+        list(map_in_threads(lambda samples, track=track: tone_features(track(samples)), some))
+        speed = sum(map(len, some)) / MODEL_RATE_HZ / (time.perf_counter() - started)
+        print(f"Tone features with {name}: {speed:.0f} times real time")
+
+
 def beside_praat(clips):
-    track_pitch(clips[0])  # Loads the network.
-    started = time.process_time()
-    ours = [track_pitch(samples) for samples in clips]
-    between = time.process_time()
+    ours = list(map_in_threads(track_pitch, clips))
     praats = [praat_pitch(samples, len(own)) for samples, own in zip(clips, ours, strict=True)]
-    ended = time.process_time()
     levels = [np.concatenate([tone_levels(own) for own in side]) for side in (ours, praats)]
     ours, praats = np.concatenate(ours), np.concatenate(praats)
     both, audio_s = (ours > 0) & (praats > 0), len(ours) * HOP_S
@@ -58,10 +73,6 @@ def beside_praat(clips):
     print(f"Of those voiced in both, over 20% apart: {np.mean(abs(ratio - 1) > GROSS_ERROR):.1%}")
     print(f"  median distance: {np.median(abs(1200 * np.log2(ratio))):.0f} cents")
     print(f"  at the same level: {np.mean((levels[0] == levels[1])[both]):.1%}")
-    print(
-        f"Seconds of audio a CPU second: {audio_s / (between - started):.0f}, "
-        f"Praat {audio_s / (ended - between):.0f}"
-    )
 
 
 def vowel_levels(recogniser, text, samples):
@@ -112,7 +123,8 @@ def main():
     rows = read_manifest(options.manifest)[:: options.every]
     cut = [(row, list(cut_pieces(row.file, (15, 30)))) for row in rows]
     clips = [(row, own[0].samples) for row, own in cut if len(own) == 1 and len(own[0].samples)]
-    beside_praat([samples for _, samples in clips])
+    for measure in (speeds, beside_praat):
+        measure([samples for _, samples in clips])
     if options.model:
         recogniser, splits = CtcRecogniser(options.model, greedy=True), defaultdict(list)
         for row, samples in clips:

@@ -21,6 +21,8 @@ from keenear.training.tonal.team import Team
 
 Result = TypeVar("Result")
 _SORTED_CLIPS = 256  # Clips are sorted by length this many at a time, to save padding.
+# Without gradients a batch needs far less memory, and each batch casts every weight anew.
+_INFERENCE_BATCHES = 3
 
 
 def stack_inputs(
@@ -104,7 +106,7 @@ class Feeder:
             some = clips[start : start + _SORTED_CLIPS]
             results: dict[str, Result] = {}
             ordered = sorted(some, key=lambda clip: clip.duration_s)
-            for batch in by_duration(ordered, self.recipe.training.batch_s):
+            for batch in by_duration(ordered, _INFERENCE_BATCHES * self.recipe.training.batch_s):
                 with torch.no_grad(), self._autocast():
                     results.update(zip((clip.key for clip in batch), run(batch), strict=True))
             yield from (results[clip.key] for clip in some)

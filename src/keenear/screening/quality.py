@@ -21,6 +21,7 @@ _MIN_RANGE_DB = 13.0
 _MIN_RECORDING_S = 0.2
 _MIN_SPEECH_S = 0.12
 _MAX_CLIPPED_SHARE = 0.1
+_FLATTENED_SHARE = 0.4  # A word clipped this much is as steady as a hum, whose share is a third.
 # Levels of a band's upper edge against the band below: a cliff, or a slope with nothing on it.
 _CLIFF_DB, _DEAD_SLOPE_DB, _DEAD_SWING_DB = -34.0, -20.0, 3.0
 _CUT_OFF_EDGES_DB = (-2.0, -6.0)  # A word may begin abruptly, but it dies away.
@@ -37,7 +38,7 @@ def recording_fault(audio: Audio, speech: Speech) -> RetryReason | None:
     if speech.peak_dbfs < (_QUIET_ROOM_DBFS if steady else _SILENT_DBFS):
         return "silence"
     if steady:
-        return "noise"
+        return "clipping" if _clipped_share(audio, speech) > _FLATTENED_SHARE else "noise"
     if speech.duration_s < _MIN_SPEECH_S:
         return "too_short"
     if _clipped_share(audio, speech) > _MAX_CLIPPED_SHARE:

@@ -12,7 +12,7 @@ from keenear.core.model_folder import read_model_info
 from keenear.screening.corpus import speaker_of
 from keenear.screening.evaluation.calibration import KINDS
 from keenear.screening.evaluation.measures import Measures, measure
-from keenear.screening.evaluation.outcomes import cases_of, judge_trials, true_kind
+from keenear.screening.evaluation.outcomes import cases_of, flag_rate, judge_trials, true_kind
 from keenear.screening.evaluation.trials import Trial, run_trials
 from keenear.screening.screener import Screener
 from keenear.screening.thresholds import Rule, Thresholds
@@ -95,8 +95,8 @@ def _curve(
     points = []
     for changed in settings:
         cases = list(cases_of(judge_trials(natural, thresholds.model_copy(update=changed), rule)))
-        alarms = [case.flagged for case in cases if case.kind is None]
-        caught = [case.flagged for case in cases if case.kind == "place"]
-        if alarms and caught:
-            points.append((sum(alarms) / len(alarms), sum(caught) / len(caught)))
+        alarms = flag_rate(case for case in cases if case.kind is None).value
+        caught = flag_rate(case for case in cases if case.kind == "place").value
+        if alarms is not None and caught is not None:
+            points.append((alarms, caught))
     return points

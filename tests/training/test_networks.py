@@ -8,7 +8,8 @@ import transformers
 from keenear.core.model_folder import ModelInfo
 from keenear.core.runtime import OnnxRecogniser
 from keenear.networks.ctc_model import CtcModel
-from keenear.networks.encoders import build_encoder, read_config
+from keenear.networks.encoders import ConformerEncoder, WhisperEncoder, build_encoder, read_config
+from keenear.networks.layers import attend, valid_frames
 from keenear.networks.shapes import HeadSettings, LoraSettings
 from keenear.networks.tuning import choose_trainable, merge_lora
 from keenear.training.batches import pad
@@ -91,3 +92,26 @@ def test_the_loss_of_overlapping_classes_has_the_right_gradient():
     scores = torch.randn(1, 6, 4, dtype=torch.float64, requires_grad=True)
     frames, labels = torch.tensor([5]), torch.tensor([[3, 1, -100]])
     assert torch.autograd.gradcheck(lambda s: ctc_costs(s, frames, labels), scores)
+
+
+@pytest.mark.parametrize("kind", ["none", "allowed", "added"])
+def test_attention_in_bf16_is_near_that_in_full_precision(kind):
+    query, key, value = torch.randn(3, 2, 9, 16, generator=torch.Generator().manual_seed(0))
+    allowed = valid_frames(torch.tensor([9, 4]), 9)[:, None, None]
+    mask = {"none": None, "allowed": allowed, "added": ~allowed * -1e4}[kind]
+    half = attend(query.bfloat16(), key.bfloat16(), value.bfloat16(), 2, mask)
+    torch.testing.assert_close(half.float(), attend(query, key, value, 2, mask), atol=0.03, rtol=0)
+
+
+def test_our_passes_through_the_layers_compute_what_transformers_does():
+    small = {"num_hidden_layers": 2, "hidden_size": 16, "num_attention_heads": 2}
+    whisper = transformers.WhisperConfig(**small, encoder_ffn_dim=8, max_source_positions=20)
+    conformer = transformers.Wav2Vec2BertConfig(**small, intermediate_size=8, mask_time_prob=0)
+    theirs = transformers.models.whisper.modeling_whisper.WhisperEncoder(whisper).eval()
+    features = torch.randn(1, 40, 80)
+    expected = theirs(features.mT).last_hidden_state
+    torch.testing.assert_close(WhisperEncoder(theirs).eval()(features), expected)
+    theirs = transformers.Wav2Vec2BertModel(conformer).eval()
+    features = torch.randn(1, 40, 160)
+    expected = theirs(features).last_hidden_state
+    torch.testing.assert_close(ConformerEncoder(theirs).eval()(features), expected)

@@ -57,6 +57,28 @@ class Encoder(nn.Module):
         return hidden
 
 
+class ConformerEncoder(Encoder):
+    """W2V-BERT."""
+
+    def __init__(self, model: Any) -> None:
+        mels = model.config.feature_projection_input_dim // 2
+        super().__init__(model, FrontEnd("w2v-bert", mels))
+        for module in (layer.conv_module for layer in self.layers):
+            module.pointwise_conv1 = _Pointwise(module.pointwise_conv1)
+            module.pointwise_conv2 = _Pointwise(module.pointwise_conv2)
+
+
+class _Pointwise(nn.Module):
+    """A convolution over one frame as the matrix product that it is, which int8 export covers."""
+
+    def __init__(self, convolution: nn.Conv1d) -> None:
+        super().__init__()
+        self.weight = convolution.weight
+
+    def forward(self, hidden: Tensor) -> Tensor:
+        return nn.functional.linear(hidden.transpose(1, 2), self.weight.squeeze(2)).transpose(1, 2)
+
+
 class WaveformEncoder(Encoder):
     """wav2vec2 and WavLM."""
 
@@ -125,9 +147,17 @@ class WhisperEncoder(Encoder):
             places = places + shifts.to(places)
         hidden = hidden + table[places]
         for layer in self.layers:
-            hidden = layer(hidden, mask)
+            hidden = self._through(layer, hidden, mask)
         normalised: Tensor = self.model.layer_norm(hidden)
         return normalised
+
+    def _through(self, layer: Any, hidden: Tensor, mask: Tensor | None) -> Tensor:
+        own, normed = layer.self_attn, layer.self_attn_layer_norm(hidden)
+        query, key, value = own.q_proj(normed), own.k_proj(normed), own.v_proj(normed)
+        mixed = own.out_proj(attend(query, key, value, own.num_heads, mask))
+        hidden = hidden + nn.functional.dropout(mixed, layer.dropout, self.training)
+        fed = layer.fc2(layer.activation_fn(layer.fc1(layer.final_layer_norm(hidden))))
+        return hidden + nn.functional.dropout(fed, layer.dropout, self.training)
 
     def _mask(self, places: Tensor, lengths: Tensor | None, dtype: torch.dtype) -> Tensor | None:
         if lengths is None and not self.window:
@@ -170,7 +200,7 @@ def build_encoder(config: Any, source: str | None = None, window: int = 0) -> En
     if config.model_type == "whisper":
         return WhisperEncoder(model.encoder, window)
     if config.model_type == "wav2vec2-bert":
-        return Encoder(model, FrontEnd("w2v-bert", config.feature_projection_input_dim // 2))
+        return ConformerEncoder(model)
     return WaveformEncoder(model)
 
 

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+_SHORT_FRAMES = 512
+
 
 def valid_frames(lengths: Tensor, frames: int) -> Tensor:
     """`(batch, frames)`: true where a frame is not padding."""
@@ -10,9 +12,19 @@ def valid_frames(lengths: Tensor, frames: int) -> Tensor:
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None) -> Tensor:
-    """Multi-head attention over `(batch, frames, width)` projections."""
+    """Multi-head attention over `(batch, frames, width)` projections.
+
+    `mask` is true where attention may go, or is added to the scores.
+    """
     query, key, value = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in (query, key, value))
-    mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask)
+    if query.is_cpu and query.dtype == torch.bfloat16 and key.shape[2] <= _SHORT_FRAMES:
+        # Here torch's fused kernel takes two to five times as long as the plain products.
+        scores = query * query.shape[-1] ** -0.5 @ key.mT
+        if mask is not None:
+            scores = scores + (~mask * -1e4 if mask.dtype == torch.bool else mask).to(scores)
+        mixed = scores.softmax(dim=-1) @ value
+    else:
+        mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask)
     return mixed.transpose(1, 2).flatten(2)
 
 

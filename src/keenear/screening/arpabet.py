@@ -1,4 +1,4 @@
-"""English phones as Polish ones, so that corpora of English-speaking children can be used."""
+"""English phones as Polish ones, so that corpora of children reading English can be used."""
 
 from keenear.core.errors import KeenearError
 from keenear.screening.phones import PHONES

@@ -41,7 +41,9 @@ def main():
     folder = options.out / options.run
     common = [*manifests, "--out", folder, "--set", f"cache={options.out / 'cache'}", *changes]
     if options.run == "grid":
-        keenear("compare", "tonal-cpu", "--conditions", "standard", "--seeds", 3, *common)
+        # Shorter than the recipe, with the recipe's own scoring model.
+        brief = ["--set", "training.steps=1200", "--set", "curriculum.scorer_share=1"]
+        keenear("compare", "tonal-cpu", "--conditions", "standard", "--seeds", 3, *brief, *common)
     elif options.run == "whisper":
         conditions = ["--conditions", "zero-shot,baseline,both", "--seeds", 1]
         keenear("compare", "tonal-whisper-cpu", *conditions, *common)

@@ -44,6 +44,18 @@ def test_what_is_not_audio_is_named(tmp_path, content):
         read_audio(tmp_path / "a.wav", max_s=5)
 
 
+def test_a_wav_file_that_lost_its_end_is_refused():
+    with pytest.raises(KeenearError, match="lost its end"):
+        read_audio(Audio(tone(440), 16_000).to_wav()[:9000], max_s=5)
+
+
+@pytest.mark.parametrize("stated", [0x7FFF_F024, 0xFFFF_FFFF])
+def test_a_wav_file_written_to_a_pipe_is_whole(stated):
+    wav, size = Audio(tone(440), 16_000).to_wav(), stated.to_bytes(4, "little")
+    piped = wav[:4] + size + wav[8:40] + size + wav[44:]
+    np.testing.assert_allclose(read_audio(piped, max_s=5).samples, tone(440), atol=1e-4)
+
+
 def test_a_playlist_opens_no_other_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_media(tmp_path / "other.wav", tone(440), 16_000)

@@ -25,6 +25,8 @@ MODEL_RATE_HZ = 16_000
 _CONTAINERS = "wav,w64,flac,mp3,mov,ogg,matroska,aac,aiff,caf,amr,asf,avi,au,mpegts,nistsphere"
 # Probing a WAV file for hidden compressed streams takes twenty times as long as decoding it.
 _OPEN_OPTIONS = {"format_whitelist": _CONTAINERS, "max_probe_packets": "1"}
+_WAV_SLACK_BYTES = 1024  # Some programs miscount their own header.
+_WAV_UNKNOWN_BYTES = 0x7F00_0000  # Those that write to a pipe state 2 or 4 GB.
 
 
 @dataclass(frozen=True)
@@ -95,10 +97,21 @@ def decode_blocks(source: AudioSource) -> Iterator[tuple[Floats, int]]:
             if not container.streams.audio:
                 raise KeenearError(f"{_name(source)} has no sound track.")
             yield from _blocks(container.decode(audio=0), source)
+            if container.format.name == "wav" and _is_cut_short(file):
+                raise KeenearError(f"{_name(source)} has lost its end; copy or record it again.")
     except (av.FFmpegError, ValueError) as error:
         raise KeenearError(f"{_name(source)} is damaged or is not an audio file.") from error
     except OSError as error:
         raise KeenearError(f"{_name(source)} cannot be read: {error.strerror}.") from error
+
+
+def _is_cut_short(wav: BinaryIO) -> bool:
+    """FFmpeg reads what there is of a WAV file without a word, so its stated size is checked."""
+    if not wav.seekable():
+        return False
+    size = wav.seek(0, io.SEEK_END)
+    wav.seek(4)
+    return size + _WAV_SLACK_BYTES < int.from_bytes(wav.read(4), "little") < _WAV_UNKNOWN_BYTES
 
 
 def _blocks(frames: Iterator[av.AudioFrame], source: AudioSource) -> Iterator[tuple[Floats, int]]:

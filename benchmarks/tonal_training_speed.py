@@ -25,7 +25,7 @@ from keenear.training.tonal.network import build_network
 from keenear.training.tonal.run import tonal_recipe, train_network
 from keenear.training.tonal.team import Team
 
-PLAIN = ["tone.adapters=off", "curriculum.order=none", "training.steps=0"]
+PLAIN = ["tone.adapters=off", "curriculum.order=none", "training.steps=0", "export.int8=false"]
 CASES = {
     "whisper": ("tonal-whisper-cpu", ["training.epochs=2"]),
     "w2v-bert-frozen": ("tonal-cpu", ["encoder.layers=6", "training.epochs=5"]),

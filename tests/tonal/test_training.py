@@ -15,6 +15,7 @@ from keenear.core.tables import read_table
 from keenear.networks.encoders import Encoder
 from keenear.networks.tone_adapter import FramePitch, GatedToneAdapters
 from keenear.tonal.conditions import parse_conditions
+from keenear.tonal.ctc_recogniser import CtcRecogniser
 from keenear.tonal.transcriber import Transcriber
 from keenear.training.recipe import check_recipe, read_recipe, recipe_names
 from keenear.training.tonal import grid, run
@@ -92,6 +93,27 @@ def test_a_frozen_encoder_runs_once_and_its_cache_equals_it(train, tmp_path, mon
     monkeypatch.setattr(Encoder, "forward", lambda *_: pytest.fail("The encoder ran again."))
     again = train("w2v-bert", tmp_path / "b", *changes)
     torch.testing.assert_close(again.feeder.network.state_dict(), network.state_dict())
+
+
+@pytest.mark.parametrize("family", ["w2v-bert", "mms"])
+def test_an_int8_cache_is_near_the_exact_one_and_kept_apart(train, tmp_path, family):
+    changes = [PLAIN, "encoder.unfrozen_layers=0", f"cache='{tmp_path / 'cache'}'"]
+    outputs = []
+    for int8 in ("false", "true"):
+        trained = train(family, tmp_path / int8, *changes, f"export.int8={int8}")
+        outputs.append(trained.feeder.inputs(clips_of(trained.data.splits["dev"]))["features"])
+    exact, rounded = outputs
+    assert 0 < (rounded - exact).norm() < 0.05 * exact.norm()
+
+
+def test_an_int8_model_transcribes_as_it_was_trained(train, fluent, tmp_path):
+    trained = train("w2v-bert", tmp_path, *fluent, "export.int8=true", write=True)
+    assert "using it" in (tmp_path / "train.log").read_text("utf-8")
+    clips = clips_of(trained.data.splits["dev"])
+    transcriber = Transcriber(CtcRecogniser(tmp_path))
+    assert [transcriber.transcribe(clip.row.file).text for clip in clips] == [
+        hearing.text for hearing in trained.feeder.hear(clips)
+    ]
 
 
 def test_each_stage_draws_only_its_quintiles(train, tmp_path, monkeypatch):

@@ -9,6 +9,15 @@ from keenear.core.audio import Floats
 from keenear.core.model_folder import ONNX_FILE, ModelInfo, damaged
 
 
+def open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 4
+    # Spinning threads take the core from the decoding that runs between calls.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+
+
 class OnnxRecogniser:
     """Samples in, CTC log-probabilities out. One clip a call, so none affects another.
 
@@ -17,14 +26,9 @@ class OnnxRecogniser:
 
     def __init__(self, folder: str | PathLike[str], info: ModelInfo, threads: int = 0) -> None:
         self._front_end = info.front_end
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 4
-        # Spinning threads take the core from the decoding that runs between calls.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         path = Path(folder) / ONNX_FILE
         try:
-            self._session = onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self._session = open_session(path, threads)
         except Exception as error:  # onnxruntime's errors share no narrower base.
             raise damaged(path) from error
         if self._session.get_outputs()[0].shape[-1] != len(info.vocabulary):

@@ -1,7 +1,5 @@
 """Write a trained network into a model folder, and read it back for more training."""
 
-import logging
-import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,6 +15,7 @@ from keenear.core.errors import KeenearError
 from keenear.core.files import replacing
 from keenear.core.model_folder import ONNX_FILE, WEIGHTS_FILE, ModelInfo, damaged
 from keenear.core.runtime import OnnxRecogniser
+from keenear.training.graphs import round_to_int8, trace
 
 _TOLERANCE = 2e-3  # In probability.
 
@@ -58,21 +57,8 @@ def export_onnx(
         inputs = {"features": info.front_end(samples), **conditions(samples)}
         return {name: torch.tensor(value)[None] for name, value in inputs.items()}
 
-    inputs = tensors(traced)
-    timed = [name for name, tensor in inputs.items() if tensor.ndim > 2] + list(outputs)
-    with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")
-        # The tracing exporter takes a second where the default takes half a minute.
-        torch.onnx.export(
-            _ByPosition(network, list(inputs)),
-            tuple(inputs.values()),
-            str(folder / ONNX_FILE),
-            input_names=list(inputs),
-            output_names=list(outputs),
-            dynamic_axes={name: {1: f"{name}_length"} for name in timed},
-            opset_version=20,
-            dynamo=False,
-        )
+    trace(network, tensors(traced), outputs, folder / ONNX_FILE)
+    with torch.no_grad():
         expected = network.eval()(**tensors(other))[0][0].exp().numpy()
     found = np.exp(OnnxRecogniser(folder, info)(other, **conditions(other)))
     if found.shape != expected.shape or not np.allclose(found, expected, atol=_TOLERANCE):
@@ -81,31 +67,10 @@ def export_onnx(
 
 def quantise(folder: Path, agrees: Callable[[Path], bool]) -> bool:
     """Turn the folder's matrix products to int8 if `agrees` accepts a folder with that network."""
-    from onnxruntime.quantization import quantize_dynamic
-
     path = folder / ONNX_FILE
     with TemporaryDirectory(dir=folder) as scratch:
-        logging.disable(logging.WARNING)  # It advises a preprocessing step that gains nothing here.
-        try:
-            quantize_dynamic(
-                path,
-                Path(scratch) / ONNX_FILE,
-                op_types_to_quantize=["MatMul"],
-                per_channel=True,
-                reduce_range=True,  # Processors without VNNI saturate on full-range weights.
-            )
-        finally:
-            logging.disable(logging.NOTSET)
+        round_to_int8(path, Path(scratch) / ONNX_FILE)
         accepted = agrees(Path(scratch))
         if accepted:
             (Path(scratch) / ONNX_FILE).replace(path)
     return accepted
-
-
-class _ByPosition(nn.Module):
-    def __init__(self, network: nn.Module, names: list[str]) -> None:
-        super().__init__()
-        self.network, self.names = network, names
-
-    def forward(self, *inputs: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        return tuple(self.network(**dict(zip(self.names, inputs, strict=True))))

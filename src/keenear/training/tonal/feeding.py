@@ -1,17 +1,24 @@
 """Turn clips into a network's inputs, from their sound or from the encoder's cached output."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from accelerate.utils import send_to_device
+from onnxruntime import InferenceSession
 
-from keenear.core.audio import Floats
+from keenear.core.audio import MODEL_RATE_HZ, Floats
+from keenear.core.runtime import open_session
+from keenear.core.workers import map_in_threads
 from keenear.networks.whisper_model import TonalWhisperModel
 from keenear.tonal.conditioning import Conditioning
 from keenear.tonal.words import Hearing, read_ctc
 from keenear.training.batches import by_duration, pad
+from keenear.training.graphs import round_to_int8, trace
 from keenear.training.loop import half_precision
 from keenear.training.tonal.cache import digest, source_stamp
 from keenear.training.tonal.clips import Clip, ClipStore
@@ -50,8 +57,11 @@ class Feeder:
         self._dtype = half_precision(recipe.training, team.device)
         encoder = recipe.encoder
         padded = recipe.output == "decoder" and recipe.whisper.pad_to_30_s
-        shape = encoder.layers, encoder.window, recipe.mms_adapter, padded, self._dtype
-        self._kind = f"encoder-{digest(source_stamp(encoder.name), *shape)}"
+        shape = encoder.layers, encoder.window, recipe.mms_adapter, padded
+        # A model that may ship in int8 learns from int8, which a CPU also computes twice as fast.
+        self._rounds = team.device.type == "cpu" and recipe.output == "ctc" and recipe.export.int8
+        precision = "int8" if self._rounds else self._dtype
+        self._kind = f"encoder-{digest(source_stamp(encoder.name), *shape, precision)}"
 
     def cache_encoder(self, clips: Sequence[Clip]) -> None:
         """Run a frozen encoder once over the clips that it has not met."""
@@ -125,9 +135,27 @@ class Feeder:
         return widened
 
     def _encode(self, clips: Sequence[Clip]) -> list[np.ndarray]:
+        if self._rounds:
+            return list(map_in_threads(partial(self._run_rounded, self._rounded), clips))
         encoder = self.network.encoder.eval()
         features, lengths = pad([self.network.features(self.store.samples(c)) for c in clips])
         with torch.no_grad(), self._autocast():
             hidden = encoder(features.to(self.team.device), lengths.to(self.team.device))
         frames = encoder.frames(lengths)
         return [own[:n].half().cpu().numpy() for own, n in zip(hidden, frames, strict=True)]
+
+    @cached_property
+    def _rounded(self) -> InferenceSession:
+        features = self.network.features(np.ones(MODEL_RATE_HZ, np.float32))
+        self.store.cache.folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=self.store.cache.folder) as scratch:
+            exact, rounded = Path(scratch, "exact.onnx"), Path(scratch, "rounded.onnx")
+            inputs = {"features": torch.tensor(features)[None]}
+            trace(self.network.encoder, inputs, ["hidden"], exact)
+            round_to_int8(exact, rounded)
+            return open_session(rounded, threads=1)
+
+    def _run_rounded(self, session: InferenceSession, clip: Clip) -> np.ndarray:
+        features = self.network.features(self.store.samples(clip))
+        hidden: Floats = session.run(None, {"features": features[None]})[0]
+        return hidden.squeeze(0).astype(np.float16)

@@ -24,7 +24,7 @@ from keenear.training.tonal.feeding import Feeder
 from keenear.training.tonal.job import spread
 from keenear.training.tonal.ngrams import Ngrams
 
-_AGREEMENT_CLIPS = 60
+_AGREEMENT_CLIPS = 120
 _INT8_CER_COST = 0.003
 
 
@@ -73,17 +73,18 @@ def _export(feeder: Feeder, info: ModelInfo, dev: Sequence[Clip], folder: Path) 
     def conditions(samples: Floats) -> dict[str, Floats]:
         return feeder.conditioning.inputs(lambda: track_pitch(samples))
 
-    def cer(texts: Sequence[str]) -> float:
-        return pooled(character_errors(c.text, text) for c, text in zip(dev, texts, strict=True))
-
-    def agrees(quantised: Path) -> bool:
-        network = OnnxRecogniser(quantised, info, threads=1)
+    def cer(model: Path) -> float:
+        network = OnnxRecogniser(model, info, threads=1)
 
         def hear(clip: Clip) -> str:
             samples = feeder.store.samples(clip)
             return read_ctc(network(samples, **conditions(samples)), info.vocabulary).text
 
-        rounded = cer(list(map_in_threads(hear, dev)))
+        texts = map_in_threads(hear, dev)
+        return pooled(character_errors(c.text, text) for c, text in zip(dev, texts, strict=True))
+
+    def agrees(quantised: Path) -> bool:
+        exact, rounded = cer(folder), cer(quantised)
         accepted = rounded <= exact + _INT8_CER_COST
         feeder.team.reporter.say(
             f"On {len(dev)} dev clips int8 has CER {rounded:.1%} against {exact:.1%}: "
@@ -91,10 +92,8 @@ def _export(feeder: Feeder, info: ModelInfo, dev: Sequence[Clip], folder: Path) 
         )
         return accepted
 
-    tries_int8 = feeder.recipe.export.int8 and bool(dev)
-    exact = cer([hearing.text for hearing in feeder.hear(dev)]) if tries_int8 else 0.0
     export_onnx(feeder.network, info, folder, conditions=conditions)
-    if tries_int8:
+    if feeder.recipe.export.int8 and dev:
         quantise(folder, agrees)
 
 

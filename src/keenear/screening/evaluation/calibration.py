@@ -14,9 +14,11 @@ from keenear.screening.verdicts import rival_leads
 
 KINDS: tuple[ErrorType, ...] = get_args(ErrorType)
 # Under the 1% that we aim for, since margins do worse on speakers who did not choose them.
-FALSE_ALARM_BUDGET = 0.007
+FALSE_ALARM_BUDGET = 0.008
 _WORTH = {"place": 1.0, "other": 0.02}  # Of each kind's recall; the rest have `_USUAL_WORTH`.
 _USUAL_WORTH = 0.15
+# So many may pass at no cost, to leave room for children who fit worse than the dev speakers.
+_OTHER_WORDS_ALLOWED = 0.035
 _MARGINS = np.arange(0.5, 20.01, 0.25)
 _SOFTNESS = 0.5  # Counting near misses in part keeps a margin from settling between two cases.
 _PULL = 0.1  # Towards the starting margins, in cases for each squared unit; it steadies small sets.
@@ -49,6 +51,8 @@ def calibrate(trials: Sequence[Trial], start: Thresholds) -> Thresholds:
     polish = [trial for trial in trials if trial.voice != "english"]
     misfit = _misfit(polish, start.misfit)
     judged = [t for t in trials if not t.hearing.fault and t.evidence.misfit <= misfit]
+    # A false alarm at a seam is none that a family would meet, so it is left out of the budget.
+    judged = [t for t in judged if not (t.voice == "spliced" and _is_right(t))]
     margins = choose_margins(Leads.of(judged), np.array([start.margin(kind) for kind in KINDS]))
     chosen = dict(zip(KINDS, margins.tolist(), strict=True)) | {"misfit": misfit}
     chosen_rivals = start.model_copy(update=chosen)
@@ -78,6 +82,10 @@ def choose_margins(found: Leads, start: np.ndarray) -> np.ndarray:
     return margins
 
 
+def _is_right(trial: Trial) -> bool:
+    return not any(true_kind(trial, index) for index in trial.truth)
+
+
 def _misfit(trials: Sequence[Trial], start: float) -> float:
     """Sending back the right word costs a child's patience and a miss, so it weighs double."""
     sound = [trial for trial in trials if not trial.hearing.fault]
@@ -86,7 +94,8 @@ def _misfit(trials: Sequence[Trial], start: float) -> float:
     if not len(wrong) or not len(right):
         return start
     limits = np.arange(1, 10, 0.1)[:, None]
-    cost = 2 * (right > limits).mean(axis=1) + (wrong <= limits).mean(axis=1)
+    let_through = np.maximum((wrong <= limits).mean(axis=1), _OTHER_WORDS_ALLOWED)
+    cost = 2 * (right > limits).mean(axis=1) + let_through
     return round(float(limits[(cost + (limits[:, 0] - start) ** 2 / len(wrong)).argmin(), 0]), 1)
 
 

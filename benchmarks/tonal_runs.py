@@ -1,4 +1,4 @@
-"""The full-size runs on real speech, one command each. Run one again to resume it.
+"""The published runs on real speech, one command each. Run one again to resume it.
 
     python benchmarks/tonal_runs.py cpu     --mboshi MANIFEST --out DIR
     python benchmarks/tonal_runs.py grid    --mboshi MANIFEST --out DIR
@@ -14,7 +14,18 @@ import os
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from pathlib import Path
+
+from keenear.core.manifest import read_manifest
+from keenear.core.tables import write_tsv
+
+BRIEFER = {
+    "cpu": [],
+    "grid": ["training.steps=400", "curriculum.scorer_share=1"],
+    "whisper": ["training.steps=300"],
+    "joint": ["training.steps=1000", "data.augmented_copies=0", "curriculum.scorer_share=0.3"],
+}
 
 
 def keenear(*arguments):
@@ -26,9 +37,22 @@ def keenear(*arguments):
     print(f"That took {(time.monotonic() - started) / 60:.1f} minutes on {os.cpu_count()} cores.")
 
 
+def thinned(manifest, path, strides):
+    """The arguments for a copy of the manifest with every Nth row of some splits."""
+    splits = defaultdict(list)
+    for row in read_manifest(manifest):
+        splits[row.split].append(
+            [row.file.resolve(), row.text, row.speaker, row.language, row.split]
+        )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    rows = [row for split, own in splits.items() for row in own[:: strides.get(split, 1)]]
+    write_tsv(path, ["path", "text", "speaker", "language", "split"], rows)
+    return ["--manifest", path]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0], allow_abbrev=False)
-    parser.add_argument("run", choices=["cpu", "grid", "whisper", "joint"])
+    parser.add_argument("run", choices=BRIEFER)
     parser.add_argument("--mboshi", required=True)
     parser.add_argument("--kinyarwanda")
     parser.add_argument("--out", type=Path, required=True)
@@ -36,20 +60,23 @@ def main():
     if (options.run == "joint") != bool(options.kinyarwanda):
         parser.error("--kinyarwanda goes with the run joint, which needs it")
 
-    manifests = ["--manifest", options.mboshi]
-    manifests += ["--manifest", options.kinyarwanda] if options.kinyarwanda else []
     folder = options.out / options.run
-    common = [*manifests, "--out", folder, "--set", f"cache={options.out / 'cache'}", *changes]
-    if options.run == "grid":
-        # Shorter than the recipe, with the recipe's own scoring model.
-        brief = ["--set", "training.steps=1200", "--set", "curriculum.scorer_share=1"]
-        keenear("compare", "tonal-cpu", "--conditions", "standard", "--seeds", 3, *brief, *common)
+    mboshi = ["--manifest", options.mboshi]
+    common = ["--out", folder, "--set", f"cache={options.out / 'cache'}"]
+    common += [part for change in BRIEFER[options.run] for part in ("--set", change)] + changes
+    if options.run == "cpu":
+        keenear("train", "tonal-cpu", *mboshi, *common)
+        keenear("evaluate", "--model", folder, *mboshi, "--out", folder)
+    elif options.run == "grid":
+        keenear("compare", "tonal-cpu", "--conditions", "standard", "--seeds", 3, *mboshi, *common)
     elif options.run == "whisper":
+        part = thinned(options.mboshi, options.out / "mboshi.tsv", {"dev": 3, "transfer": 5})
         conditions = ["--conditions", "zero-shot,baseline,both", "--seeds", 1]
-        keenear("compare", "tonal-whisper-cpu", *conditions, *common)
+        keenear("compare", "tonal-whisper-cpu", *conditions, *part, *common)
     else:
-        keenear("train", "tonal-cpu", *common)
-        keenear("evaluate", "--model", folder, *manifests, "--out", folder)
+        part = thinned(options.kinyarwanda, options.out / "kinyarwanda.tsv", {"train": 3, "dev": 3})
+        conditions = ["--conditions", "both", "--seeds", 1]
+        keenear("compare", "tonal-cpu", *conditions, *mboshi, *part, *common)
 
 
 if __name__ == "__main__":

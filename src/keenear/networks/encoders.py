@@ -63,7 +63,7 @@ class ConformerEncoder(Encoder):
     def __init__(self, model: Any) -> None:
         mels = model.config.feature_projection_input_dim // 2
         super().__init__(model, FrontEnd("w2v-bert", mels))
-        for module in (layer.conv_module for layer in self.layers):
+        for module in (layer.conv_module for layer in model.encoder.layers):
             module.pointwise_conv1 = _Pointwise(module.pointwise_conv1)
             module.pointwise_conv2 = _Pointwise(module.pointwise_conv2)
 

@@ -22,7 +22,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor |
         scores = query * query.shape[-1] ** -0.5 @ key.mT
         if mask is not None:
             scores = scores + (~mask * -1e4 if mask.dtype == torch.bool else mask).to(scores)
-        mixed = scores.softmax(dim=-1) @ value
+        mixed: Tensor = scores.softmax(dim=-1) @ value
     else:
         mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask)
     return mixed.transpose(1, 2).flatten(2)

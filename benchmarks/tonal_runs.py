@@ -10,7 +10,6 @@ one cache under DIR, so `cpu` gives the true time only when it is the first.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import time
@@ -34,7 +33,7 @@ def keenear(*arguments):
     status = subprocess.run([sys.executable, "-m", "keenear", *map(str, arguments)]).returncode
     if status:
         raise SystemExit(status)
-    print(f"That took {(time.monotonic() - started) / 60:.1f} minutes on {os.cpu_count()} cores.")
+    print(f"That took {(time.monotonic() - started) / 60:.1f} minutes.")
 
 
 def thinned(manifest, path, strides):

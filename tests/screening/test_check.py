@@ -90,6 +90,15 @@ def test_a_bad_recording_is_asked_for_again(word, change, reason):
     assert reason_for(change(word)) == reason
 
 
+def test_telephone_band_is_found_under_an_uneven_hiss():
+    times = np.arange(int(0.8 * RATE)) / RATE
+    voice = 0.3 * np.sin(2 * np.pi * 300 * times) * np.hanning(len(times)) ** 0.2
+    consonant = 0.1 * np.sin(2 * np.pi * 3200 * times) * np.exp(-(((times - 0.4) / 0.02) ** 2))
+    word = np.pad(voice + consonant, RATE // 3)
+    hiss = np.random.default_rng(0).normal(0, 1e-4, len(word)) * np.linspace(1, 4, len(word))
+    assert reason_for(word + hiss) == "telephone_band"
+
+
 def test_another_word_is_sent_back_and_an_alternative_is_accepted(say):
     assert keenear.check(say(WORD), "żółwik").reason == "different_word"
     result = keenear.Screener().check(say(WORD), "kasetka", alternatives=["kosz", WORD])

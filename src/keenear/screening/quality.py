@@ -110,4 +110,5 @@ def _lacks_top_band(speech: Speech) -> bool:
     swing = np.ptp(np.percentile(top, [10, 90]))
     higher_drop = np.median((level_db(5800, 7000) - level_db(4200, 5200))[strong])
     dead = drop < _DEAD_SLOPE_DB and swing < _DEAD_SWING_DB
-    return bool(min(drop, higher_drop + 5) < _CLIFF_DB or dead)
+    peak_drop = top.max() - middle.max()  # A hiss hides the cliff in all but the loudest sound.
+    return bool(min(drop, higher_drop + 5, peak_drop + 2) < _CLIFF_DB or dead)

@@ -92,9 +92,9 @@ def test_a_bad_recording_is_asked_for_again(word, change, reason):
 
 def test_telephone_band_is_found_under_an_uneven_hiss():
     times = np.arange(int(0.8 * RATE)) / RATE
-    voice = 0.3 * np.sin(2 * np.pi * 300 * times) * np.hanning(len(times)) ** 0.2
+    voice = sum(np.cos(2 * np.pi * 150 * k * times) for k in range(1, 7)) * np.hanning(len(times))
     consonant = 0.1 * np.sin(2 * np.pi * 3200 * times) * np.exp(-(((times - 0.4) / 0.02) ** 2))
-    word = np.pad(voice + consonant, RATE // 3)
+    word = np.pad(voice / 10 + consonant, RATE // 3)
     hiss = np.random.default_rng(0).normal(0, 1e-4, len(word)) * np.linspace(1, 4, len(word))
     assert reason_for(word + hiss) == "telephone_band"
 

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import time
 import wave
+from itertools import chain
 from pathlib import Path
 
 from processes import measure
@@ -50,8 +51,10 @@ def papers_network(clips):
         do_stable_layer_norm=True,
     )
     network = CtcModel(build_encoder(config), 48, HeadSettings(post_encoder_layers=6)).eval()
-    for name, dtype in (("fp32", torch.float32), ("bf16", torch.bfloat16)):
-        inputs = [torch.tensor(clip, dtype=dtype)[None, :, None] for clip in clips]
+    # Where the processor has to emulate bf16, a word takes many seconds.
+    few = clips if torch.cpu._is_avx512_bf16_supported() else clips[:1]
+    for name, dtype, some in (("fp32", torch.float32, clips), ("bf16", torch.bfloat16, few)):
+        inputs = [torch.tensor(clip, dtype=dtype)[None, :, None] for clip in some]
         network.to(dtype)
         with torch.inference_mode():
             speed = words_per_s(network, inputs)
@@ -107,7 +110,7 @@ def main(manifests, folder):
 
     clips = [row.audio(60).at_rate() for row in some]
     print(f"The alternatives' words last {statistics.mean(map(len, clips)) / 16_000:.2f} s.")
-    for name, theirs in (*papers_network(clips), *faster_whisper(clips, folder)):
+    for name, theirs in chain(papers_network(clips), faster_whisper(clips, folder)):
         ratio = WORDS / runs["check"].seconds / theirs
         print(f"{name}: {theirs:.2f} a second; check does {ratio:.1f} times as many")
 

@@ -28,24 +28,37 @@ def context(text):
     return "".join(chr(VOCABULARY.index(letter)) for letter in text)
 
 
+def after(model, before):
+    return np.array([model.follow(before + chr(token))[0] for token in range(model.tokens)])
+
+
 def test_kneser_ney_by_hand():
     # The stream is ^ ^ _ a a _, so _ follows two different tokens, a two, and ^ one.
     model = NgramModel.build(["aa"], VOCABULARY[:3], 2)
     unigrams = np.array([1, 2, 2]) / 5
-    np.testing.assert_allclose(model.after(""), unigrams)
+    np.testing.assert_allclose(after(model, ""), unigrams)
     bigrams = (np.array([0, 0.05, 0.05]) + 0.95 * 2 * unigrams) / 2
-    np.testing.assert_allclose(model.after(context("a")), bigrams)
+    np.testing.assert_allclose(after(model, context("a")), bigrams)
 
 
 def test_every_context_has_a_distribution_which_survives_saving(tmp_path):
     save_ngrams({"zul": MODEL}, tmp_path)
     loaded = load_ngrams(tmp_path, {"zul": 4}, len(VOCABULARY))["zul"]
     for letters in itertools.product(" amn", repeat=3):
-        after = MODEL.after(context(letters))
-        assert after.sum() == pytest.approx(1)
-        assert after.min() > 0
-        np.testing.assert_array_equal(loaded.after(context(letters)), after)
-    assert VOCABULARY[MODEL.after(context(" nn")).argmax()] == "a"
+        shares = after(MODEL, context(letters))
+        assert shares.sum() == pytest.approx(1)
+        assert shares.min() > 0
+        np.testing.assert_array_equal(after(loaded, context(letters)), shares)
+    assert VOCABULARY[after(MODEL, context(" nn")).argmax()] == "a"
+
+
+def test_a_shortened_context_predicts_as_the_whole_one_does():
+    ends = set()
+    for letters in itertools.product(" amn", repeat=4):
+        end = MODEL.follow(context(letters))[1]
+        np.testing.assert_allclose(after(MODEL, end), after(MODEL, context(letters[1:])))
+        ends.add(end)
+    assert len(ends) < 4**3 / 2
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -59,7 +72,7 @@ def test_a_wide_beam_finds_what_summing_every_path_finds(seed):
 
     def fused(text):
         tokens = START + context(f"{text} ".lstrip())
-        shares = [MODEL.after(tokens[:n][-3:])[ord(tokens[n])] for n in range(2, len(tokens))]
+        shares = [MODEL.follow(tokens[: n + 1][-4:])[0] for n in range(2, len(tokens))]
         return totals[text] * math.prod(share**0.6 * math.exp(1.2) for share in shares)
 
     search = BeamSearch(MODEL, Fusion(order=4, weight=0.6, bonus=1.2, beam=5000))

@@ -5,6 +5,7 @@ occur once, and a model of words would know none of the new ones.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +23,7 @@ NGRAMS_FILE = "ngrams.safetensors"
 SPACE = 1  # Its place in every vocabulary.
 # A context is a string with one character for each token: quick to extend, slice and hash.
 START = chr(BLANK) + chr(SPACE)
-CONTEXTS_HELD = 50_000
+_GRAMS_HELD = 100_000
 
 Integers = NDArray[np.int64]
 
@@ -32,8 +33,10 @@ class NgramModel:
 
     def __init__(self, tables: Sequence[Integers], tokens: int) -> None:
         self.tables, self.tokens, self.order = tables, tokens, len(tables)
-        self._discounts = [_discount(table[1]) for table in tables]
-        self.after = lru_cache(CONTEXTS_HELD)(self._after)
+        # A search reads a few numbers at a time, and numpy is slow at that.
+        self._columns = [(grams.data, counts.data, _discount(counts)) for grams, counts in tables]
+        self.follow = lru_cache(_GRAMS_HELD)(self._follow)
+        self._followers = lru_cache(_GRAMS_HELD)(self._read_followers)
 
     @classmethod
     def build(cls, sentences: Iterable[str], vocabulary: Sequence[str], order: int) -> "NgramModel":
@@ -55,21 +58,29 @@ class NgramModel:
             tables.append(np.stack(np.unique(tables[-1][0] % tokens**length, return_counts=True)))
         return cls(tables[::-1], tokens)
 
-    def _after(self, context: str) -> NDArray[np.float64]:
-        """The probability of each token after a context shorter than the order."""
-        shorter = self.after(context[1:]) if context else np.full(self.tokens, 1 / self.tokens)
+    def _follow(self, gram: str) -> tuple[float, str]:
+        """The probability of a gram's last token, and the context for the token after it.
+
+        That context is the gram's longest end that the text has too; more would change nothing.
+        """
+        context, token = gram[:-1], ord(gram[-1])
+        shorter, end = self.follow(gram[1:]) if context else (1 / self.tokens, gram)
+        own, spare = self._followers(context)
+        if token in own:
+            return own[token] + spare * shorter, gram[1 - self.order :]
+        return spare * shorter, end
+
+    def _read_followers(self, context: str) -> tuple[dict[int, float], float]:
+        """The share of each token seen after a context, and the share left to a shorter context."""
         first = 0
         for token in context:
             first = (first + ord(token)) * self.tokens
-        grams, counts = self.tables[len(context)]
-        start, end = grams.searchsorted([first, first + self.tokens])
-        if start == end:
-            return shorter
-        discount = self._discounts[len(context)]
-        weights = shorter * (discount * (end - start))
-        weights[grams[start:end] - first] += counts[start:end] - discount
-        probabilities: NDArray[np.float64] = weights / weights.sum()
-        return probabilities
+        grams, counts, discount = self._columns[len(context)]
+        start = bisect_left(grams, first)
+        end = bisect_left(grams, first + self.tokens, start, min(start + self.tokens, len(grams)))
+        total = sum(counts[start:end])
+        own = {grams[n] - first: (counts[n] - discount) / total for n in range(start, end)}
+        return own, discount * len(own) / total if own else 1.0
 
 
 def save_ngrams(models: Mapping[str, NgramModel], folder: Path) -> None:

@@ -34,6 +34,7 @@ SAVED = {
     "UTF-16 with tabs": PLAIN.replace(";", "\t").encode("utf-16"),
     "title and footer": f"Przedszkole nr 1;\nLista dzieci\n\n{PLAIN};\nRazem: 2;\nWychowawca: X;\n",
     "footer with values": f"{PLAIN}Razem;2\nWychowawca:;Anna Nowak\nSporządzono;02.01.2027\n",
+    "fence and rule": f"```csv\n{PLAIN}-----;-----\n* * *\n```\n",
     "numbered columns": "Lp.;Dziecko;Urodzony\n1;2;3\n1;Łucja Żak;2021-03-04\n"
     "2;Jaś Bąk;2020-10-25\nRazem;;2",
     "English": "First name,Surname,DOB\nŁucja,Żak,3/4/2021\nJaś,Bąk,10/25/2020",

@@ -82,9 +82,11 @@ def read_roster(data: bytes, name: str, group: str, today: date) -> Roster:
 
 
 def _holds_no_child(row: TableRow, name: str, born: str | None) -> bool:
+    filled = [folded(cell) for cell in row.cells.values() if cell]
+    if not any(map(str.isalnum, "".join(filled))):  # A rule, a fence or an ornament.
+        return True
     if not born:
         return not name or bool(_LABEL.match(name) or _REMARK.match(name))
-    filled = [folded(cell) for cell in row.cells.values() if cell]
     # Official forms number their columns in the row under the header.
     numbering = all(re.fullmatch(r"\d\d?\.?", cell) for cell in filled)
     return numbering or bool(_LABEL.match(name or filled[0]))

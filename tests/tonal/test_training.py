@@ -104,6 +104,8 @@ def test_an_int8_cache_is_near_the_exact_one_and_kept_apart(train, tmp_path, fam
         outputs.append(trained.feeder.inputs(clips_of(trained.data.splits["dev"]))["features"])
     exact, rounded = outputs
     assert 0 < (rounded - exact).norm() < 0.05 * exact.norm()
+    with pytest.raises(KeenearError, match="other settings"):
+        train(family, tmp_path / "false", *changes, "export.int8=true")
 
 
 def test_an_int8_model_transcribes_as_it_was_trained(train, fluent, tmp_path):

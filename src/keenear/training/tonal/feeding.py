@@ -58,8 +58,7 @@ class Feeder:
         encoder = recipe.encoder
         padded = recipe.output == "decoder" and recipe.whisper.pad_to_30_s
         shape = encoder.layers, encoder.window, recipe.mms_adapter, padded
-        # A model that may ship in int8 learns from int8, which a CPU also computes twice as fast.
-        self._rounds = team.device.type == "cpu" and recipe.output == "ctc" and recipe.export.int8
+        self._rounds = team.device.type == "cpu" and recipe.learns_from_int8
         precision = "int8" if self._rounds else self._dtype
         self._kind = f"encoder-{digest(source_stamp(encoder.name), *shape, precision)}"
 

@@ -63,5 +63,11 @@ class TonalRecipe(Recipe):
         """Whether the encoder's output never changes, and so is cached."""
         return self.encoder.unfrozen_layers == 0 and not self.lora.rank
 
+    @property
+    def learns_from_int8(self) -> bool:
+        """On a CPU, a model that may ship in int8 learns from int8, which is twice as fast too."""
+        return self.frozen and self.output == "ctc" and self.export.int8
+
     def identity(self) -> str:
-        return Recipe.identity(self.model_copy(update={"cache": "", "ngram": NgramSettings()}))
+        shaping = Recipe.identity(self.model_copy(update={"cache": "", "ngram": NgramSettings()}))
+        return f"{shaping} int8" if self.learns_from_int8 else shaping

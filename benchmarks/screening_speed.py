@@ -40,6 +40,8 @@ def papers_network(clips):
     from keenear.networks.ctc_model import CtcModel
     from keenear.networks.encoders import build_encoder
     from keenear.networks.shapes import HeadSettings
+    from keenear.training.loop import half_precision
+    from keenear.training.recipe import TrainingSettings
 
     config = transformers.Wav2Vec2Config(
         hidden_size=1024,
@@ -52,7 +54,7 @@ def papers_network(clips):
     )
     network = CtcModel(build_encoder(config), 48, HeadSettings(post_encoder_layers=6)).eval()
     # Where the processor has to emulate bf16, a word takes many seconds.
-    few = clips if torch.cpu._is_avx512_bf16_supported() else clips[:1]
+    few = clips if half_precision(TrainingSettings(), torch.device("cpu")) else clips[:1]
     for name, dtype, some in (("fp32", torch.float32, clips), ("bf16", torch.bfloat16, few)):
         inputs = [torch.tensor(clip, dtype=dtype)[None, :, None] for clip in some]
         network.to(dtype)

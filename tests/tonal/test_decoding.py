@@ -9,7 +9,7 @@ from keenear.tonal.beam import BeamSearch, Fusion
 from keenear.tonal.fusion import tune_fusion
 from keenear.tonal.ngram import START, NgramModel, load_ngrams, save_ngrams
 from keenear.tonal.splitting import share_text
-from keenear.tonal.words import Word, read_ctc
+from keenear.tonal.words import Word, before_loop, read_ctc
 
 VOCABULARY = ("<blank>", " ", "a", "m", "n")
 MODEL = NgramModel.build(["mama nna", "nna mama", "mama mama", "ama nna?"], VOCABULARY, 4)
@@ -100,3 +100,18 @@ def test_the_model_is_switched_on_only_where_it_helps(spoken, helps):
 def test_text_is_shared_among_pieces_despite_errors_and_unknown_letters():
     pieces = [output(*"ma_na_"), output(*"____"), output(*"n_na_ a"), output(*"ma_")]
     assert share_text("mama 7 nna ama", pieces, VOCABULARY) == ["mama 7", "", "nna a", "ma"]
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        ("na na na na n", "na"),
+        ("ema ta ta ta ta ", "ema ta"),
+        ("ba ba mme nna mme nna mme nna m\ufffd", "ba ba mme nna"),
+        ("ame monanananana", "ame mona"),
+        ("ame mme nna ema na", "ame mme nna ema na"),
+        ("a", "a"),
+    ],
+)
+def test_a_loop_is_cut_after_its_first_round(written, kept):
+    assert before_loop(written) == kept

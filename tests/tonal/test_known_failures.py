@@ -148,7 +148,7 @@ def test_7_whispers_loss_has_one_start_token_and_counts_each_end_token(train, fa
     torch.testing.assert_close(ours, torch.stack(costs).mean())
 
 
-def test_8_a_looping_whisper_is_capped_by_duration_and_counted(
+def test_8_a_looping_whisper_is_stopped_trimmed_and_counted(
     whisper, chirp, save, tmp_path, monkeypatch
 ):
     recogniser = WhisperRecogniser(whisper[0])
@@ -160,9 +160,8 @@ def test_8_a_looping_whisper_is_capped_by_duration_and_counted(
         monkeypatch.setattr(network, "_logits", lambda _: torch.eye(257)[None, [next(script)]])
         return Transcriber(recogniser).transcribe(path)
 
-    looping = transcribe(network.text.encode(" ".join(["na"] * 200)))
-    assert looping.loops == 1
-    assert 8 <= len(looping.words) <= 15
+    looping = transcribe(network.text.encode("ame" + " na" * 200))
+    assert (looping.text, looping.loops) == ("ame na", 1)
     reduplicated = transcribe([*network.text.encode("ṱa ṱa ṱa"), network.text.end])
     assert (reduplicated.text, reduplicated.loops) == ("ṱa ṱa ṱa", 0)
     first, second, _ = reduplicated.words

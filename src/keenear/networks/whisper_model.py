@@ -22,7 +22,7 @@ from keenear.networks.tonal_models import TonalModel
 from keenear.networks.tonal_shapes import ToneSettings, WhisperSettings
 from keenear.networks.whisper_text import WhisperText
 from keenear.tonal.pieces import MAX_PIECE_S
-from keenear.tonal.words import Hearing, timed_words
+from keenear.tonal.words import Hearing, before_loop, timed_words
 
 # The cap that ends a loop, at twice the rate of fast speech. Banning repeats instead would break
 # the reduplication that these languages really use.
@@ -119,6 +119,7 @@ class TonalWhisperModel(TonalModel):
         scores = np.log(np.column_stack([np.full(len(gaze), 0.5 / len(gaze)), gaze + 1e-9]))
         spans = force_align(scores.astype(np.float32), range(1, len(tokens) + 1))
         text, owners = self.text.decode(tokens)
+        text = before_loop(text) if looped else text
         return Hearing(timed_words(text, [spans[owner] for owner in owners]), looped)
 
     def _listen(self, inputs: dict[str, Any]) -> _Memory:

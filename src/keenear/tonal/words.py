@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import commonprefix
 
 from keenear.core.audio import Floats
 from keenear.core.ctc import Emission, force_align, greedy_decode
@@ -42,6 +43,19 @@ def timed_words(text: str, letters: Sequence[Emission]) -> tuple[Word, ...]:
         )
         for word in re.finditer(r"\S+", text)
     )
+
+
+def before_loop(text: str) -> str:
+    """A text that a decoder never ended, up to the end of its loop's first round."""
+    backwards = text[-2::-1]  # The last character may be half of one.
+    repeated, period = max(
+        ((len(commonprefix([backwards, backwards[n:]])), n) for n in range(1, len(text))),
+        default=(0, 1),
+    )
+    if repeated < period:
+        return text
+    end = len(backwards) - repeated
+    return text[: text.index(" ", end - 1) if " " in backwards[:period] else end]
 
 
 def read_ctc(

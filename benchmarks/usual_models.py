@@ -1,4 +1,4 @@
-"""Our networks' own layers and weights inside the classes of `transformers`."""
+"""Our networks' weights and heads inside the classes of `transformers`."""
 
 import torch
 import transformers
@@ -23,7 +23,11 @@ def usual_ctc(network):
     config.update({"vocab_size": tokens, "pad_token_id": 0, "ctc_loss_reduction": "mean"})
     with torch.device("meta"):
         model = transformers.Wav2Vec2BertForCTC(config)
-    model.wav2vec2_bert, model.lm_head = network.encoder.model, _Head(network)
+    weights = network.encoder.model.state_dict()
+    model.wav2vec2_bert.load_state_dict(weights, assign=True)
+    for name, weight in network.encoder.model.named_parameters():
+        model.wav2vec2_bert.get_parameter(name).requires_grad_(weight.requires_grad)
+    model.lm_head = _Head(network)
     return model
 
 

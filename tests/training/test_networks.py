@@ -112,6 +112,8 @@ def test_our_passes_through_the_layers_compute_what_transformers_does():
     expected = theirs(features.mT).last_hidden_state
     torch.testing.assert_close(WhisperEncoder(theirs).eval()(features), expected)
     theirs = transformers.Wav2Vec2BertModel(conformer).eval()
-    features = torch.randn(1, 40, 160)
-    expected = theirs(features).last_hidden_state
-    torch.testing.assert_close(ConformerEncoder(theirs).eval()(features), expected)
+    for weight in theirs.encoder.layers[0].self_attn.parameters():
+        torch.nn.init.normal_(weight, std=0.3)  # Or attention would be too even to show a fault.
+    features, lengths = torch.randn(2, 90, 160), torch.tensor([90, 50])
+    expected = theirs(features, valid_frames(lengths, 90).long()).last_hidden_state
+    torch.testing.assert_close(ConformerEncoder(theirs).eval()(features, lengths), expected)

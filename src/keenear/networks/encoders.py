@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from keenear.core.errors import KeenearError
 from keenear.core.features import FrontEnd
+from keenear.networks.conformer import quicken
 from keenear.networks.layers import attend, valid_frames
 
 Loaded = TypeVar("Loaded")
@@ -63,20 +64,8 @@ class ConformerEncoder(Encoder):
     def __init__(self, model: Any) -> None:
         mels = model.config.feature_projection_input_dim // 2
         super().__init__(model, FrontEnd("w2v-bert", mels))
-        for module in (layer.conv_module for layer in model.encoder.layers):
-            module.pointwise_conv1 = _Pointwise(module.pointwise_conv1)
-            module.pointwise_conv2 = _Pointwise(module.pointwise_conv2)
-
-
-class _Pointwise(nn.Module):
-    """A convolution over one frame as the matrix product that it is, which int8 export covers."""
-
-    def __init__(self, convolution: nn.Conv1d) -> None:
-        super().__init__()
-        self.weight = convolution.weight
-
-    def forward(self, hidden: Tensor) -> Tensor:
-        return nn.functional.linear(hidden.transpose(1, 2), self.weight.squeeze(2)).transpose(1, 2)
+        for layer in model.encoder.layers:
+            quicken(layer)
 
 
 class WaveformEncoder(Encoder):

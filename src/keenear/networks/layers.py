@@ -11,6 +11,11 @@ def valid_frames(lengths: Tensor, frames: int) -> Tensor:
     return torch.arange(frames, device=lengths.device) < lengths[:, None]
 
 
+def added_mask(mask: Tensor) -> Tensor:
+    """An attention mask in the form that is added to the scores."""
+    return ~mask * -1e4 if mask.dtype == torch.bool else mask
+
+
 def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor | None) -> Tensor:
     """Multi-head attention over `(batch, frames, width)` projections.
 
@@ -21,7 +26,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor, heads: int, mask: Tensor |
         # Here torch's fused kernel takes two to five times as long as the plain products.
         scores = query * query.shape[-1] ** -0.5 @ key.mT
         if mask is not None:
-            scores = scores + (~mask * -1e4 if mask.dtype == torch.bool else mask).to(scores)
+            scores = scores + added_mask(mask).to(scores)
         mixed: Tensor = scores.softmax(dim=-1) @ value
     else:
         mixed = nn.functional.scaled_dot_product_attention(query, key, value, mask)

@@ -3,7 +3,7 @@ import pytest
 import transformers
 from media import tone
 
-from keenear.core.features import FrontEnd
+from keenear.core.features import FrontEnd, percentile
 
 SAMPLES = tone(300, 1) + np.random.default_rng(0).normal(0, 0.02, 16_000).astype("f")
 
@@ -26,3 +26,10 @@ def test_w2v_bert_matches_transformers():
 @pytest.mark.parametrize("kind", ["whisper", "w2v-bert", "waveform"])
 def test_a_tiny_silent_clip_gives_numbers(kind):
     assert np.isfinite(FrontEnd(kind)(np.zeros(400, "f"))).all()
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 100])
+def test_percentiles_match_numpy(count):
+    percents = [0, 5, 50, 99, 100]
+    ours = [percentile(SAMPLES[:count], percent) for percent in percents]
+    np.testing.assert_allclose(ours, np.percentile(SAMPLES[:count], percents), atol=1e-6)

@@ -41,6 +41,14 @@ def power_spectrogram(samples: Floats) -> Floats:
     return (spectrum.real**2 + spectrum.imag**2).astype(np.float32, copy=False)
 
 
+def percentile(values: Floats, percent: float) -> float:
+    """As numpy's, whose overhead would be a tenth of the time that a word takes."""
+    ordered = np.sort(values)
+    place, share = divmod((len(ordered) - 1) * percent / 100, 1)
+    low, high = ordered[int(place)], ordered[min(int(place) + 1, len(ordered) - 1)]
+    return float(low + (high - low) * share)
+
+
 def whisper_log_mel(samples: Floats, mels: int = 80) -> Floats:
     log_mel = np.log10(np.maximum(power_spectrogram(samples) @ _slaney_filters(mels), 1e-10))
     scaled: Floats = (np.maximum(log_mel, log_mel.max() - 8) + 4) / 4

@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from keenear.core.audio import MODEL_RATE_HZ, Audio, Floats
-from keenear.core.features import HOP, WINDOW, power_spectrogram
+from keenear.core.features import HOP, WINDOW, percentile, power_spectrogram
 
 HOP_S = HOP / MODEL_RATE_HZ
 MARGIN_S = 0.15
@@ -61,7 +61,7 @@ def find_speech(audio: Audio) -> Speech:
         offset_s=first / audio.rate_hz + start * HOP_S,
         stretches_s=tuple(((a - start) * HOP_S, (b - start) * HOP_S) for a, b in stretches),
         peak_dbfs=peak_db,
-        range_db=peak_db - float(np.percentile(level_db, 5)),
+        range_db=peak_db - percentile(level_db, 5),
         edges_db=(float(level_db[:2].max()) - peak_db, float(level_db[-2:].max()) - peak_db),
     )
 
@@ -81,7 +81,7 @@ def _without_clicks(level_db: Floats) -> Floats:
 def _active(bands_db: Floats) -> NDArray[np.bool_]:
     active = np.zeros(bands_db.shape[1], dtype=bool)
     for band_db in bands_db:
-        floor_db = np.percentile(band_db, 15)
+        floor_db = percentile(band_db, 15)
         peak_db = _without_clicks(band_db).max()
         active |= band_db > max(floor_db + _ABOVE_NOISE_DB, peak_db - _FAINT_DB)
     return active

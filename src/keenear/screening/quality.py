@@ -6,7 +6,7 @@ import numpy as np
 from rapidfuzz.distance import Indel
 
 from keenear.core.audio import MODEL_RATE_HZ, Audio
-from keenear.core.features import FRAME_S, WINDOW, power_spectrogram
+from keenear.core.features import FRAME_S, WINDOW, percentile, power_spectrogram
 from keenear.core.speech import HOP_S, MARGIN_S, Speech
 from keenear.screening.phones import VOWELS
 from keenear.screening.results import RetryReason
@@ -92,7 +92,7 @@ def _clipped_share(audio: Audio, speech: Speech) -> float:
     """Judged against the file's own ceiling, which a later change of volume does not hide."""
     start = round((speech.offset_s + MARGIN_S) * audio.rate_hz)
     size = np.abs(audio.samples[max(0, start) : start + round(speech.duration_s * audio.rate_hz)])
-    return float((size > 0.88 * np.percentile(size, 99)).mean())
+    return float((size > 0.88 * percentile(size, 99)).mean())
 
 
 def _lacks_top_band(speech: Speech) -> bool:
@@ -105,10 +105,10 @@ def _lacks_top_band(speech: Speech) -> bool:
         return np.asarray(10 * np.log10(power[:, bins].mean(axis=1)))
 
     middle, top = level_db(2800, 3600), level_db(4400, 7000)
-    strong = middle >= np.percentile(middle, 60)
-    drop = np.median((top - middle)[strong])
-    swing = np.ptp(np.percentile(top, [10, 90]))
-    higher_drop = np.median((level_db(5800, 7000) - level_db(4200, 5200))[strong])
+    strong = middle >= percentile(middle, 60)
+    drop = percentile((top - middle)[strong], 50)
+    swing = percentile(top, 90) - percentile(top, 10)
+    higher_drop = percentile((level_db(5800, 7000) - level_db(4200, 5200))[strong], 50)
     dead = drop < _DEAD_SLOPE_DB and swing < _DEAD_SWING_DB
     peak_drop = top.max() - middle.max()  # A hiss hides the cliff in all but the loudest sound.
     return bool(min(drop, higher_drop + 5, peak_drop + 2) < _CLIFF_DB or dead)

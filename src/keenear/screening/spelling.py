@@ -1,6 +1,7 @@
 """Polish spelling to phones, with the variants that careful speakers also use."""
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import pairwise
 
 from keenear.screening.letters import sounds_of, split_words
@@ -40,6 +41,7 @@ class Slot:
         return replace(self, also=(self.also | set(phones)) - {self.phone})
 
 
+@lru_cache(maxsize=1024)  # A test asks every child for the same words.
 def pronounce(text: str) -> tuple[Slot, ...]:
     """The standard (Warsaw) pronunciation of a word, logotome or phrase."""
     words = split_words(text)

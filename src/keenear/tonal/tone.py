@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from keenear.core.audio import Floats
+from keenear.core.features import percentile
 from keenear.core.speech import HOP_S
 
 LEVEL_EDGES_ST = (-3.0, -1.0, 1.0, 3.0)  # Semitones from the utterance's median.
@@ -43,7 +44,7 @@ def semitones(pitch_hz: Floats) -> Floats:
     voiced = pitch_hz > 0
     distance = np.full(len(pitch_hz), np.nan, np.float32)
     if voiced.any():
-        distance[voiced] = 12 * np.log2(pitch_hz[voiced] / np.median(pitch_hz[voiced]))
+        distance[voiced] = 12 * np.log2(pitch_hz[voiced] / percentile(pitch_hz[voiced], 50))
     return distance
 
 
@@ -59,13 +60,12 @@ def tone_features(pitch_hz: Floats) -> ToneFeatures:
     held = [(level, hops) for level, hops in runs if level != UNVOICED and hops >= _TONE_HOPS]
     melody = [level for level, _ in groupby(level for level, _ in held)]
     starts = range(len(melody) - _PATTERN_TONES + 1)
-    low, high = np.percentile(voiced, [5, 95])
     return ToneFeatures(
         transitions_per_s=max(0, len(melody) - 1) / (len(voiced) * HOP_S),
         patterns=len({tuple(melody[start : start + _PATTERN_TONES]) for start in starts}),
         clusters=sum(hops >= _CLUSTER_HOPS for _, hops in held),
         deviation_st=float(voiced.std()),
-        range_st=float(high - low),
+        range_st=percentile(voiced, 95) - percentile(voiced, 5),
     )
 
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import commonprefix
+
+from rapidfuzz.distance import Prefix
 
 from keenear.core.audio import Floats
 from keenear.core.ctc import Emission, force_align, greedy_decode
@@ -49,7 +50,7 @@ def before_loop(text: str) -> str:
     """A text that a decoder never ended, up to the end of its loop's first round."""
     backwards = text[-2::-1]  # The last character may be half of one.
     repeated, period = max(
-        ((len(commonprefix([backwards, backwards[n:]])), n) for n in range(1, len(text))),
+        ((Prefix.similarity(backwards, backwards[n:]), n) for n in range(1, len(text))),
         default=(0, 1),
     )
     if repeated < period:

@@ -1,9 +1,10 @@
 """Hours of audio trained in an hour, beside `transformers.Trainer`, on an otherwise idle machine.
 
-    python benchmarks/tonal_training_speed.py MANIFEST [--clips 96] [--case NAME]...
+    python benchmarks/tonal_training_speed.py MANIFEST [--clips 96] [--case NAME]... [--profile]
 
 Both sides get the same clips, network, trainable weights, precision, epochs and number of steps.
 Each is timed from the audio files to its last step, loading its network included.
+--profile shows where our side's time goes instead.
 """
 
 import argparse
@@ -28,6 +29,7 @@ from keenear.training.tonal.team import Team
 PLAIN = ["tone.adapters=off", "curriculum.order=none", "training.steps=0", "export.int8=false"]
 CASES = {
     "whisper": ("tonal-whisper-cpu", ["training.epochs=2"]),
+    "whisper-padded": ("tonal-whisper-cpu", ["training.epochs=1", "whisper.pad_to_30_s=true"]),
     "w2v-bert-frozen": ("tonal-cpu", ["encoder.layers=6", "training.epochs=5"]),
     "w2v-bert-whole": (
         "tonal-cpu",
@@ -84,14 +86,25 @@ def usual(recipe, rows, vocabulary, batch, folder):
     transformers.Trainer(model, arguments, collate, examples).train()
 
 
+def profiled(*arguments):
+    started = time.perf_counter()
+    with torch.profiler.profile() as profile:
+        ours(*arguments)
+        total_us = (time.perf_counter() - started) * 1e6
+    costs = sorted((own.self_cpu_time_total, own.key) for own in profile.key_averages())
+    return ", ".join(f"{name} {time_us / total_us:.0%}" for time_us, name in costs[:-9:-1])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("manifest")
     parser.add_argument("--clips", type=int, default=96)
     parser.add_argument("--case", action="append", choices=CASES)
+    parser.add_argument("--profile", action="store_true")
     options = parser.parse_args()
     rows = [row for row in read_manifest(options.manifest) if row.split == "train"]
     dev, *rows = rows[:: len(rows) // (options.clips + 1)][: options.clips + 1]
+    dev = replace(dev, split="dev")
     audio_s = sum(row.audio(30).duration_s for row in rows)
     lines = []
     for case in options.case or CASES:
@@ -99,9 +112,12 @@ def main():
             name, changes = CASES[case]
             changes = [*PLAIN, *changes, f"cache={scratch}/cache"]
             recipe = tonal_recipe(read_recipe(name, changes))
+            if options.profile:
+                lines.append(f"{case}: {profiled(recipe, rows, dev, Path(scratch, 'own'))}")
+                continue
             epochs = recipe.training.epochs
             started = time.perf_counter()
-            steps, vocabulary = ours(recipe, rows, replace(dev, split="dev"), Path(scratch, "own"))
+            steps, vocabulary = ours(recipe, rows, dev, Path(scratch, "own"))
             between = time.perf_counter()
             usual(recipe, rows, vocabulary, math.ceil(epochs * len(rows) / steps), scratch)
             own, theirs = between - started, time.perf_counter() - between

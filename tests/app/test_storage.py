@@ -146,3 +146,18 @@ def test_a_recording_lost_from_the_disk_stops_no_backup_or_export(user, store, t
         (tmp_path / "out.zip").write_bytes(user.client.get(f"/group/{export}").content)
         names = zipfile.ZipFile(tmp_path / "out.zip").namelist()
         assert sum(name.endswith(".wav") for name in names) == count
+
+
+@pytest.mark.parametrize("damage", ["emptied", "a page zeroed"])
+@pytest.mark.parametrize("command", ["backup", "restore", "serve"])
+def test_a_damaged_database_is_named_and_left_alone(cli, backup, tmp_path, command, damage):
+    folder = tmp_path / "damaged"
+    restore(backup, folder)
+    data = (folder / DATABASE).read_bytes()
+    zeroed = data[:8192] + bytes(4096) + data[12288:]
+    (folder / DATABASE).write_bytes(b"" if damage == "emptied" else zeroed)
+    before = everything_in(folder)
+    rest = {"backup": [tmp_path / "new.zip"], "restore": [backup], "serve": ["--no-browser"]}
+    status, _, errors = cli(command, *rest[command], "--data", folder)
+    assert (status, "is damaged" in errors) == (1, True)
+    assert (everything_in(folder), (tmp_path / "new.zip").exists()) == (before, False)

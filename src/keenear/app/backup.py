@@ -15,9 +15,9 @@ from keenear.app.folder import (
     DATABASE,
     RECORDINGS,
     STAGING_PREFIX,
+    checked_version,
     erase_deleted,
     open_database,
-    schema_version,
     write_private,
 )
 from keenear.core.errors import KeenearError
@@ -78,9 +78,7 @@ def _restore(file: Path, staging: Path, live: sqlite3.Connection, recordings: Pa
     with zipfile.ZipFile(file) as archive:
         write_private(staging / DATABASE, [archive.read(DATABASE)])
         with closing(sqlite3.connect(staging / DATABASE)) as saved:
-            schema_version(saved, str(file))
-            if saved.execute("PRAGMA quick_check").fetchone() != ("ok",):
-                raise sqlite3.DatabaseError
+            checked_version(saved, str(file))
             packed = set(archive.namelist())
             present = [name for name in _files(saved) if f"{RECORDINGS}/{name}" in packed]
             for name in present:

@@ -138,7 +138,7 @@ def route(
             return Call(request).refuse(refusal)
         except ClientDisconnect:
             return Response(status_code=400)
-        except (OSError, sqlite3.OperationalError) as error:
+        except (OSError, sqlite3.DatabaseError) as error:
             return Call(request).refuse(_disk_refusal(error))
 
     return Route(path, endpoint, methods=list(methods) or ["GET"])
@@ -156,10 +156,10 @@ async def _body(request: Request, max_bytes: int) -> bytes:
     return bytes(body)
 
 
-def _disk_refusal(error: OSError | sqlite3.OperationalError) -> RefusalError:
+def _disk_refusal(error: OSError | sqlite3.DatabaseError) -> RefusalError:
     full = (
         error.errno in (errno.ENOSPC, errno.EDQUOT)
         if isinstance(error, OSError)
-        else error.sqlite_errorcode == sqlite3.SQLITE_FULL
+        else getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
     )
     return RefusalError("disk_full", 507) if full else RefusalError("disk", 500, detail=error)

@@ -26,11 +26,13 @@ def open_database(folder: Path) -> sqlite3.Connection:
     path = folder / DATABASE
     for private in (folder, folder / RECORDINGS):
         private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not (path.exists() and path.stat().st_size) and any((folder / RECORDINGS).glob("*/*.wav")):
+        raise _damaged(path, "it is missing or empty, and there are recordings beside it")
     # SQLite gives its side files the mode of the database.
     path.touch(mode=0o600)
     database = sqlite3.connect(path, check_same_thread=False)
     try:
-        version = schema_version(database, str(path))
+        version = checked_version(database, str(path))
         database.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
             "PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;"
@@ -40,20 +42,32 @@ def open_database(folder: Path) -> sqlite3.Connection:
             database.executescript(f"BEGIN; {schema} PRAGMA user_version={SCHEMA_VERSION}; COMMIT")
     except sqlite3.DatabaseError as error:
         database.close()
-        raise KeenearError(
-            f"{path} cannot be opened ({error}); if it is damaged, restore a backup into "
-            "another folder with keenear restore FILE --data DIR."
-        ) from error
+        if isinstance(error, sqlite3.OperationalError):
+            raise KeenearError(
+                f"{path} cannot be opened ({error}); check that its disk has free space and that "
+                "no other program holds it."
+            ) from error
+        raise _damaged(path, str(error)) from error
     database.row_factory = sqlite3.Row
     return database
 
 
-def schema_version(database: sqlite3.Connection, name: str) -> int:
+def checked_version(database: sqlite3.Connection, name: str) -> int:
+    """The schema's version. Writing to a damaged file, or backing it up, would hide the loss."""
     version: int = database.execute("PRAGMA user_version").fetchone()[0]
     if version > SCHEMA_VERSION:
         database.close()
         raise KeenearError(f"{name} was written by a newer keenear; upgrade keenear to use it.")
+    if database.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+        raise sqlite3.DatabaseError("some of its pages are unreadable")
     return version
+
+
+def _damaged(path: Path, reason: str) -> KeenearError:
+    return KeenearError(
+        f"{path} is damaged ({reason}); keep this folder, and restore a backup into another with "
+        "keenear restore FILE --data DIR."
+    )
 
 
 def erase_deleted(database: sqlite3.Connection) -> None:

@@ -142,3 +142,21 @@ def test_a_birth_month_missing_on_one_side_makes_no_second_child(store):
 def test_two_columns_of_one_name_do_no_harm():
     found = roster("Dziecko;Urodzony;Telefon;Telefon\nOla;2021-03-04;1;2")
     assert found.children == [Child("Ola", MARCH, "Motylki")]
+
+
+def test_lists_side_by_side_are_refused():
+    with pytest.raises(RefusalError, match="two lists side by side"):
+        roster("Lp.;Dziecko;Urodzony;Lp.;Dziecko;Urodzony\n1;Ola;2021-03-04;2;Ala;2021-03-04")
+
+
+@pytest.mark.parametrize(
+    ("cells", "groups"),
+    [
+        (["Żabki", "", "Sowy", ""], ["Żabki", "Żabki", "Sowy", "Sowy"]),
+        (["Żabki", "Żabki", "Sowy", ""], ["Żabki", "Żabki", "Sowy", "Motylki"]),
+    ],
+)
+def test_a_merged_group_cell_covers_its_rows(cells, groups):
+    rows = [f"{cell};Ola {n};2021-03-04" for n, cell in enumerate(cells)]
+    found = roster("\n".join(["Grupa;Dziecko;Urodzony", *rows]))
+    assert [child.group_name for child in found.children] == groups

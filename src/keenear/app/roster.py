@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections import Counter
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -74,11 +75,21 @@ def read_roster(data: bytes, name: str, group: str, today: date) -> Roster:
     children = []
     # "Motylki" and "MOTYLKI" are one group, under its first spelling.
     spellings: dict[str, str] = {}
-    for line, (child, _, cells) in lines.items():
-        typed = tidy(cells.get("group", group))
+    groups = _groups([cells.get("group") for _, _, cells in lines.values()], group)
+    for (line, (child, _, cells)), typed in zip(lines.items(), map(tidy, groups), strict=True):
         own_group = spellings.setdefault(typed.casefold().rstrip("."), typed)
         children.append(Child(child, months.get(line), own_group, tidy(cells.get("guardian", ""))))
     return Roster(children, skipped, _count_sheets(data) > 1)
+
+
+def _groups(cells: list[str | None], otherwise: str) -> list[str]:
+    """Where no group is named twice, its cell was merged over the rows below."""
+    named = [cell for cell in cells if cell]
+    merged = len(set(named)) == len(named)
+    groups = [otherwise]
+    for cell in cells:
+        groups.append(cell or (groups[-1] if merged else otherwise))
+    return groups[1:]
 
 
 def _holds_no_child(row: TableRow, name: str, born: str | None) -> bool:
@@ -98,6 +109,8 @@ def _table(data: bytes, name: str) -> list[TableRow]:
             data, name, _is_header, "a name and a date of birth", repeats_allowed=True
         )
         rows = list(islice(table, MAX_ROSTER_ROWS + 1))
+    except RefusalError:
+        raise
     except KeenearError as error:
         raise RefusalError("roster_unreadable", detail=str(error)) from error
     if len(rows) > MAX_ROSTER_ROWS:
@@ -112,8 +125,14 @@ def _count_sheets(data: bytes) -> int:
 
 
 def _is_header(headings: list[str]) -> bool:
-    meanings = set(map(_meaning, headings))
-    return bool(meanings & {"name", "first", "last"} and meanings & {"born", "pesel"})
+    meanings = Counter(map(_meaning, headings))
+    names, births = (
+        max(meanings[key] for key in keys)
+        for keys in (("name", "first", "last"), ("born", "pesel"))
+    )
+    if min(names, births) > 1:
+        raise RefusalError("roster_side_by_side")
+    return bool(names and births)
 
 
 @lru_cache(maxsize=256)

@@ -151,11 +151,12 @@ def rows_of(words, **cells):
 
 
 def test_rows_give_one_report_a_speaker_in_the_manifests_order():
-    rows = rows_of(SZ[:4], speaker="z", age_months=70) + rows_of(SZ) + rows_of(SZ[4:], speaker="z")
+    rows = rows_of(SZ[:4], speaker="z", age_months=70) + rows_of(SZ, speaker="a")
+    rows += rows_of(SZ[4:], speaker="z")
     results = child(AS_S, SZ[:4]) + child((), SZ) + child(AS_S, SZ[4:])
     first, second = (report.to_dict() for report in screen_rows(rows, results))
     assert (first["speaker"], first["series"]["sz"]) == ("z", "see_therapist")
-    assert (second["speaker"], second["series"]["sz"]) == (None, "no_concern")
+    assert (second["speaker"], second["series"]["sz"]) == ("a", "no_concern")
     assert "w 8 z 8 słów" in first["note"]
 
 

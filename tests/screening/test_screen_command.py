@@ -56,3 +56,13 @@ def test_silent_and_missing_files_are_no_evidence(cli, tmp_path):
     assert set(report["series"].values()) == {"not_enough_evidence"}
     assert "Nie udało się ocenić 9 nagrań." in report["note"]
     assert "line 2 is left out" in errors
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [("", "line 3: the speaker is empty"), ("ola", "line 2 has 'Ola'"), ("Ola", "None of the")],
+)
+def test_a_split_child_or_no_recording_gives_no_note(cli, tmp_path, second, message):
+    (tmp_path / "m.csv").write_text(f"path,text,speaker\na.wav,sowa,Ola\nb.wav,sok,{second}")
+    status, printed, errors = cli("screen", "--manifest", tmp_path / "m.csv")
+    assert (status, printed, message in errors) == (1, "", True)

@@ -46,20 +46,37 @@ def screen_child(
 
 
 def screen_rows(rows: Sequence[Row], results: Iterable[Result], lang: str = "pl") -> list[Report]:
-    """One report a speaker, in the manifest's order. Rows with no speaker are one child."""
+    """One report a speaker, in the manifest's order. A manifest with no speakers is one child."""
     # Mistakes in the manifest are found before `results`, which may be lazy, is read.
     load_phrases(lang)
     by_speaker: dict[str | None, list[Row]] = defaultdict(list)
     for row in rows:
         by_speaker[row.speaker].append(row)
+    _check_names([own[0] for own in by_speaker.values()])
     facts = {name: (_age_months(own), Answers.of_rows(own)) for name, own in by_speaker.items()}
     heard: dict[str | None, list[Result]] = defaultdict(list)
     for row, result in zip(rows, results, strict=True):
         heard[row.speaker].append(result)
+    if all(result.status == "error" for own in heard.values() for result in own):
+        raise KeenearError("None of the recordings could be judged; check the manifest's rows.")
     return [
         screen_child(_named_by_sound(own, heard[name]), *facts[name], lang=lang, speaker=name)
         for name, own in by_speaker.items()
     ]
+
+
+def _check_names(firsts: Sequence[Row]) -> None:
+    """A child split in two would get two weak results, and their answers would miss them."""
+    seen: dict[str, Row] = {}
+    for row in firsts:
+        if row.speaker is None:
+            if len(firsts) > 1:
+                raise KeenearError(f"{row.where}: the speaker is empty; name one on every row.")
+        elif (other := seen.setdefault(" ".join(row.speaker.casefold().split()), row)) is not row:
+            raise KeenearError(
+                f"{row.where}: the speaker is {row.speaker!r}, and line {other.line} has "
+                f"{other.speaker!r}; spell one child in one way, or tell two apart."
+            )
 
 
 def _age_months(rows: Sequence[Row]) -> int | None:

@@ -181,3 +181,10 @@ def test_a_failed_import_loses_nothing(cli, imported, tmp_path):
     write(corpus / "a.wav", b"")
     assert "No row" in cli("import", "folder", corpus, "--out", out)[2]
     assert (read_manifest(out)[0].text, (corpus / "a.txt").read_text()) == ("yebo", "yebo")
+
+
+def test_a_table_from_a_western_excel_keeps_its_letters(imported, tmp_path):
+    write(tmp_path / "corpus/a.wav")
+    write(tmp_path / "corpus/a.csv", "path;text\na.wav;kêlê ô š".encode("cp1252"))
+    assert imported("folder")[0][0].text == "kêlê ô š"
+    assert read_manifest(tmp_path / "corpus/a.csv", task="tonal")[0].text == "kêlê ô š"

@@ -44,3 +44,15 @@ def test_an_unknown_tier_is_not_taken_for_correct_speech(cli, tmp_path):
     assert "words, realizacja; name the right one with --phones" in error
     assert cli(*arguments, "--phones", "realizacja")[0] == 0
     assert "exists already" in cli(*arguments)[2]
+
+
+@pytest.mark.parametrize("form", ["long_textgrid", "short_textgrid"])
+def test_a_textgrid_cut_at_any_line_gives_no_labels(cli, tmp_path, form):
+    session(tmp_path)
+    path = tmp_path / "child1" / "a.TextGrid"
+    textgrid.openTextgrid(str(path), True).save(str(path), form, True)
+    assert cli("textgrids", tmp_path, "--out", tmp_path / "whole.tsv")[0] == 0
+    lines = path.read_text("utf-8").splitlines(keepends=True)
+    for count in range(len(lines) - 1):
+        path.write_text("".join(lines[:count]), "utf-8")
+        assert cli("textgrids", tmp_path, "--out", tmp_path / "m.tsv")[0] == 1, count

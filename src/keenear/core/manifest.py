@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keenear.core.audio import Audio, read_audio
 from keenear.core.errors import KeenearError
-from keenear.core.tables import MAX_TABLE_BYTES, TableRow, composed, read_table
+from keenear.core.tables import CODE_PAGES, MAX_TABLE_BYTES, TableRow, composed, read_table
 
 _SPLITS = {"val": "dev", "valid": "dev", "validation": "dev", "training": "train"}
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
@@ -45,8 +45,10 @@ class Row:
         return read_audio(self.file, max_s=max_s, channel=self.channel)
 
 
-def read_manifest(path: str | PathLike[str], *, needs_text: bool = True) -> list[Row]:
-    """Read a TSV, CSV or xlsx manifest. No audio is opened."""
+def read_manifest(
+    path: str | PathLike[str], *, needs_text: bool = True, task: str = "screening"
+) -> list[Row]:
+    """Read a TSV, CSV or xlsx manifest. No audio is opened. `task` picks the code page."""
     manifest = Path(path)
     try:
         if manifest.stat().st_size > MAX_TABLE_BYTES:
@@ -59,6 +61,7 @@ def read_manifest(path: str | PathLike[str], *, needs_text: bool = True) -> list
         str(path),
         lambda header: "path" in header and (not needs_text or "text" in header),
         "the columns path and text" if needs_text else "the column path",
+        code_page=CODE_PAGES[task],
     )
     rows = [_row(manifest, row) for row in table]
     if not rows:
@@ -66,8 +69,8 @@ def read_manifest(path: str | PathLike[str], *, needs_text: bool = True) -> list
     return rows
 
 
-def read_manifests(paths: Iterable[str | PathLike[str]]) -> list[Row]:
-    return [row for path in paths for row in read_manifest(path)]
+def read_manifests(paths: Iterable[str | PathLike[str]], task: str = "screening") -> list[Row]:
+    return [row for path in paths for row in read_manifest(path, task=task)]
 
 
 def _row(manifest: Path, row: TableRow) -> Row:

@@ -17,6 +17,8 @@ from typing import Any
 from keenear.core.errors import KeenearError
 
 MAX_TABLE_BYTES = 500_000_000
+# What Windows saves where it does not use Unicode: in Poland, and in southern Africa.
+CODE_PAGES = {"screening": "cp1250", "tonal": "cp1252"}
 _MAX_TITLE_ROWS = 30
 _MAX_UNPACKING = 30  # Real workbooks unpack to about ten times their size.
 # A line, in which only a quoted cell with no tab inside may hold a line break.
@@ -41,6 +43,7 @@ def read_table(
     expected: str,
     *,
     repeats_allowed: bool = False,
+    code_page: str = CODE_PAGES["screening"],
 ) -> Iterator[TableRow]:
     """Yield the rows under the first line whose lower-case cells satisfy `is_header`.
 
@@ -49,7 +52,7 @@ def read_table(
     the first column of a name is the one that is read.
     """
     workbook = data.startswith(b"PK\x03\x04")
-    for lines in _sheets(data, name) if workbook else _separated(data, name):
+    for lines in _sheets(data, name) if workbook else _separated(decoded(data, code_page), name):
         for _, cells in islice(lines, _MAX_TITLE_ROWS):
             header = [cell.lower() for cell in cells]
             if not is_header(header):
@@ -63,6 +66,12 @@ def read_table(
             kept = ((n, row[: len(header)]) for n, row in lines) if workbook else lines
             return _rows(header, kept, name)
     raise KeenearError(f"{name} needs a header row with {expected}.")
+
+
+def decoded(data: bytes, code_page: str = CODE_PAGES["screening"]) -> str:
+    from bs4.dammit import UnicodeDammit
+
+    return (data and UnicodeDammit(data, user_encodings=["utf-8", code_page]).unicode_markup) or ""
 
 
 def write_tsv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -86,12 +95,8 @@ def _rows(header: list[str], lines: Lines, name: str) -> Iterator[TableRow]:
             yield TableRow(line, {column: cells[index] for column, index in columns.items()})
 
 
-def _separated(data: bytes, name: str) -> Iterator[Lines]:
+def _separated(text: str, name: str) -> Iterator[Lines]:
     """One reading for each separator; the header tells which is right."""
-    from bs4.dammit import UnicodeDammit
-
-    # Polish Excel saves CSV in Windows-1250, and marks its UTF-8 and UTF-16 with a BOM.
-    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1250"]).unicode_markup or ""
     for separator in "\t;,|":
         yield _tabbed(text) if separator == "\t" else _quoted(text, separator, name)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keenear.core.errors import KeenearError
-from keenear.core.tables import read_table
+from keenear.core.tables import CODE_PAGES, read_table
 from keenear.corpora.entries import Dropped, Entry, is_import, language_of_folders
 from keenear.tonal.languages import known_language
 from keenear.tonal.text import read_text
@@ -44,7 +44,8 @@ def _listed(table: Path, source: Path, listed: set[Path]) -> Iterator[Entry | Dr
     def is_header(header: list[str]) -> bool:
         return all(set(names) & set(header) for names in (_PATH_COLUMNS, _TEXT_COLUMNS))
 
-    for row in read_table(table.read_bytes(), str(table), is_header, "the columns path and text"):
+    data, expected = table.read_bytes(), "the columns path and text"
+    for row in read_table(data, str(table), is_header, expected, code_page=CODE_PAGES["tonal"]):
         name, text = (
             next(row.cells[column] for column in columns if column in row.cells)
             for columns in (_PATH_COLUMNS, _TEXT_COLUMNS)

@@ -1,5 +1,6 @@
 """Make a manifest, with one clip a word, from recordings annotated in Praat."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from glob import escape
@@ -11,7 +12,7 @@ from praatio.utilities.errors import PraatioException
 from keenear.core.audio import Audio, read_audio
 from keenear.core.errors import KeenearError
 from keenear.core.files import replacing
-from keenear.core.tables import write_tsv
+from keenear.core.tables import decoded, write_tsv
 from keenear.screening.phones import parse_tokens
 from keenear.screening.prompts import Prompt
 
@@ -19,8 +20,11 @@ MAX_SESSION_S = 3600.0
 _MARGIN_S = 0.2
 _WORD_TIERS = ("words", "word", "słowa", "wyrazy", "prompt", "text")
 _PHONE_TIERS = ("spoken", "phones", "phone", "phonemes", "głoski", "fonemy")
-_PAUSES = {"sil", "sp", "<p:>", "<p>", "_"}
+_PAUSES = {"", "sil", "sp", "<p:>", "<p>", "_"}
 _NOT_AUDIO = {".textgrid", ".txt", ".lab", ".tsv", ".csv", ".json", ".eaf", ".pitch"}
+# The counts of tiers and of a tier's entries, in Praat's long form or its short one.
+_TIERS = re.compile(r"<exists>\s+(?:size *= *)?(\d+)")
+_ENTRIES = re.compile(r'"(?:Interval|Text)Tier"\s*\n(?:.*\n){3}\D*(\d+)')
 
 Interval = tuple[float, float, str]
 
@@ -78,9 +82,11 @@ def _tiers(
     grid: Path, word_tier: str | None, phone_tier: str | None
 ) -> tuple[list[Interval], list[Interval] | None]:
     try:
-        opened = textgrid.openTextgrid(str(grid), False, "silence", "rename")
+        opened = textgrid.openTextgrid(str(grid), True, "silence", "rename")
     except (PraatioException, ValueError, IndexError, AttributeError) as error:
         raise KeenearError("This is not a TextGrid in Praat's text format.") from error
+    if not _is_whole(decoded(grid.read_bytes()), [len(tier.entries) for tier in opened.tiers]):
+        raise KeenearError("It has lost its end; save it from Praat again.")
     tiers = {
         tier.name.lower(): [tuple(e) for e in tier.entries if e.label.lower() not in _PAUSES]
         for tier in opened.tiers
@@ -97,6 +103,13 @@ def _tiers(
     # With a second tier unread, a child's errors would be imported as correct speech.
     only_words = len(tiers) == 1 and not phone_tier
     return words, None if only_words else find(phone_tier, _PHONE_TIERS, "--phones")
+
+
+def _is_whole(text: str, entries: list[int]) -> bool:
+    """praatio reads what there is, and the phones that were lost would pass for a child's."""
+    tiers = max(map(int, _TIERS.findall(text)), default=0)
+    stated = sum(map(int, _ENTRIES.findall(text)))
+    return len(entries) >= tiers and sum(entries) >= stated
 
 
 def _recording(grid: Path) -> Path:

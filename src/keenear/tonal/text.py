@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from keenear.core.ctc import BLANK_TOKEN
-from keenear.core.tables import composed
+from keenear.core.tables import CODE_PAGES, composed, decoded
 
 _APOSTROPHES = "'’‘ʼ`´"
 # Only the acute and the grave: the marks of š, ê, ô, ṅ and ṱ tell letters apart.
@@ -37,10 +37,7 @@ def build_vocabulary(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def read_text(path: Path) -> str:
-    from bs4.dammit import UnicodeDammit
-
-    data = path.read_bytes()
-    return (data and UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup) or ""
+    return decoded(path.read_bytes(), CODE_PAGES["tonal"])
 
 
 @cache

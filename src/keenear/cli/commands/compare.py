@@ -26,7 +26,7 @@ def command(
     from keenear.tonal.comparison_report import html_report, notes, sections
     from keenear.tonal.conditions import parse_conditions
 
-    names, rows = parse_conditions(conditions), read_manifests(manifest)
+    names, rows = parse_conditions(conditions), read_manifests(manifest, "tonal")
     from keenear.training.tonal.grid import plan_grid, run_grid  # Slow, so slips are found first.
 
     comparison = run_grid(plan_grid(recipes, names, seeds, changes or []), rows, out)

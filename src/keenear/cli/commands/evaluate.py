@@ -27,9 +27,10 @@ def command(
     from keenear.screening.limits import BUNDLED_MODEL
 
     folder = model or BUNDLED_MODEL
+    name = read_model_info(folder).task
     # Each task's module has `evaluate`, `show` and `html_report`.
-    task = importlib.import_module(f"keenear.cli.{read_model_info(folder).task}_evaluation")
-    rows = read_manifests(manifest)
+    task = importlib.import_module(f"keenear.cli.{name}_evaluation")
+    rows = read_manifests(manifest, name)
     if out:
         out.mkdir(parents=True, exist_ok=True)
     evaluation = task.evaluate(folder, rows, split)

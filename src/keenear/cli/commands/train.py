@@ -38,7 +38,7 @@ def command(
         raise KeenearError(f"The recipe's task must be {' or '.join(get_args(TaskName))}.")
     if out is None and not dry_run:
         raise KeenearError("Give --out, the folder to write the model to.")
-    rows = read_manifests(manifest)
+    rows = read_manifests(manifest, tables["task"])
     task = importlib.import_module(f"keenear.training.{tables['task']}.run")
     if dry_run:
         plan = task.plan(tables, rows)

@@ -49,7 +49,11 @@ def command(
 
     if bool(audio) == bool(manifest):
         raise KeenearError("Give either audio files or --manifest.")
-    rows = [row for path in manifest or [] for row in read_manifest(path, needs_text=False)]
+    rows = [
+        row
+        for path in manifest or []
+        for row in read_manifest(path, needs_text=False, task="tonal")
+    ]
     requests = [Request(path) for path in audio or []] + [Request.of(row) for row in rows]
     if language:
         requests = [replace(request, language=language) for request in requests]

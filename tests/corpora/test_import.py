@@ -26,6 +26,7 @@ def imported(cli, tmp_path):
 
     def run(kind, *options):
         out = tmp_path / "out" / "m.tsv"
+        out.unlink(missing_ok=True)
         status, _, errors = cli("import", kind, tmp_path / "corpus", "--out", out, *options)
         assert status == 0, errors
         rows = read_manifest(out)
@@ -167,8 +168,8 @@ def test_an_earlier_import_in_the_folder_is_not_read_as_its_table(cli, tmp_path)
     write(tmp_path / "a.wav")
     for text in ("yebo", "cha"):
         write(tmp_path / "a.txt", text)
-        cli("import", "folder", tmp_path, "--out", tmp_path / "manifest.tsv")
-        assert [row.text for row in read_manifest(tmp_path / "manifest.tsv")] == [text]
+        cli("import", "folder", tmp_path, "--out", tmp_path / f"{text}.tsv")
+        assert [row.text for row in read_manifest(tmp_path / f"{text}.tsv")] == [text]
 
 
 def test_a_failed_import_loses_nothing(cli, imported, tmp_path):
@@ -176,10 +177,13 @@ def test_a_failed_import_loses_nothing(cli, imported, tmp_path):
     write(corpus / "a.wav")
     write(corpus / "a.txt", "yebo")
     imported("folder")
-    assert "does not look like a nchlt corpus" in cli("import", "nchlt", corpus, "--out", out)[2]
-    assert "is not an import" in cli("import", "folder", corpus, "--out", corpus / "a.txt")[2]
+    new = out.with_name("new.tsv")
+    assert "does not look like a nchlt corpus" in cli("import", "nchlt", corpus, "--out", new)[2]
+    for taken in (out, corpus / "a.txt"):
+        assert "exists already" in cli("import", "folder", corpus, "--out", taken)[2]
     write(corpus / "a.wav", b"")
-    assert "No row" in cli("import", "folder", corpus, "--out", out)[2]
+    assert "No row" in cli("import", "folder", corpus, "--out", new)[2]
+    assert not new.exists()
     assert (read_manifest(out)[0].text, (corpus / "a.txt").read_text()) == ("yebo", "yebo")
 
 

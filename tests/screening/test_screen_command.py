@@ -66,3 +66,12 @@ def test_a_split_child_or_no_recording_gives_no_note(cli, tmp_path, second, mess
     (tmp_path / "m.csv").write_text(f"path,text,speaker\na.wav,sowa,Ola\nb.wav,sok,{second}")
     status, printed, errors = cli("screen", "--manifest", tmp_path / "m.csv")
     assert (status, printed, message in errors) == (1, "", True)
+
+
+def test_ctrl_c_gives_one_sentence(cli, planted_manifest, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Screener, "check_rows", interrupted)
+    status, _, errors = cli("screen", "--manifest", planted_manifest)
+    assert (status, errors.count("\n"), "Ctrl-C" in errors) == (130, 1, True)

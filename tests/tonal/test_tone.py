@@ -96,4 +96,5 @@ def test_the_command_plots_and_prints(cli, save, tmp_path):
         0,
         "The clip has no voicing.\n",
     )
+    assert "exists already" in cli("tone", clip, "--out", tmp_path / "p.svg")[2]
     assert "must end in" in cli("tone", clip, "--out", clip)[2]

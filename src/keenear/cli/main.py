@@ -14,6 +14,7 @@ from keenear.core.errors import KeenearError
 
 TRAINING_PACKAGES = {"torch", "transformers", "accelerate", "peft", "onnx", "onnxscript"}
 _TABLES = (".tsv", ".csv", ".txt", ".xlsx")
+_INTERRUPTED = 130  # The status that typer and shells give to Ctrl-C.
 
 
 def build_app(wanted: str | None = None) -> typer.Typer:
@@ -42,6 +43,10 @@ def main() -> None:
     arguments = sys.argv[1:]
     try:
         build_app(arguments[0] if arguments else None)(_repeat_options(arguments), "keenear")
+    except (SystemExit, KeyboardInterrupt) as stop:
+        if getattr(stop, "code", _INTERRUPTED) == _INTERRUPTED:
+            _fail("Stopped by Ctrl-C before the work was finished.", _INTERRUPTED)
+        raise
     except KeenearError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
@@ -62,6 +67,6 @@ def _repeat_options(arguments: list[str]) -> list[str]:
     return repeated
 
 
-def _fail(message: str) -> NoReturn:
+def _fail(message: str, status: int = 1) -> NoReturn:
     print(f"keenear: {message}", file=sys.stderr)
-    raise SystemExit(1)
+    raise SystemExit(status)

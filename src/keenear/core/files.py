@@ -19,6 +19,11 @@ def replacing(path: Path) -> Iterator[Path]:
         draft.unlink(missing_ok=True)
 
 
+def write_whole(path: Path, content: str | bytes) -> None:
+    with replacing(path) as draft:
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
 def remove_drafts(path: Path) -> None:
     """Delete what killed writers of `path` left behind. For a file that has a single writer."""
     for draft in path.parent.glob(f".draft-*-{path.name}"):

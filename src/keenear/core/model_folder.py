@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from keenear.core.errors import KeenearError
 from keenear.core.features import FrontEnd
-from keenear.core.files import replacing
+from keenear.core.files import write_whole
 
 FORMAT_VERSION = 1
 INFO_FILE = "model.json"
@@ -33,8 +33,7 @@ class ModelInfo(BaseModel):
     settings: dict[str, Any] = {}  # The task's own, such as thresholds.
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / INFO_FILE) as draft:
-            draft.write_text(self.model_dump_json(indent=1) + "\n", "utf-8")
+        write_whole(folder / INFO_FILE, self.model_dump_json(indent=1) + "\n")
 
 
 def read_model_info(folder: str | PathLike[str], task: TaskName | None = None) -> ModelInfo:

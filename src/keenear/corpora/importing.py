@@ -10,11 +10,11 @@ from typing import Literal
 
 from keenear.core.audio import MODEL_RATE_HZ, Audio, read_audio
 from keenear.core.errors import KeenearError
-from keenear.core.files import replacing
+from keenear.core.files import replacing, write_whole
 from keenear.core.tables import write_tsv
 from keenear.core.workers import map_in_threads
 from keenear.corpora import folder, nchlt, split_tables, swivuriso
-from keenear.corpora.entries import COLUMNS, Dropped, Entry, is_import
+from keenear.corpora.entries import COLUMNS, Dropped, Entry
 from keenear.corpora.marks import clean_marks, has_missing_words
 from keenear.tonal.languages import UNKNOWN, language_code
 from keenear.tonal.pieces import measure_s
@@ -65,9 +65,9 @@ def import_corpus(
     """Write `manifest`. Audio stays where it is, unless it is inside the corpus's tables."""
     if not source.is_dir():
         raise KeenearError(f"{source} is not a folder; unpack the corpus and give its folder.")
-    # An earlier import is replaced; anything else may be someone's only copy.
-    if manifest.exists() and manifest.stat().st_size and not is_import(manifest):
-        raise KeenearError(f"{manifest} exists and is not an import; choose another --out.")
+    # Even an earlier import may hold someone's corrections.
+    if manifest.exists() and manifest.stat().st_size:
+        raise KeenearError(f"{manifest} exists already; delete it or choose another --out.")
     read, expected = _READERS[kind]
     entries = read(source)
     if (first := next(entries, None)) is None:
@@ -135,8 +135,7 @@ def _kept(entry: Entry, audio_folder: Path, keep_incomplete: bool) -> _Kept:
     audio = Audio(read_audio(entry.audio, max_s=MAX_EMBEDDED_S).at_rate(), MODEL_RATE_HZ)
     path = audio_folder / f"{entry.name}.wav"
     path.parent.mkdir(parents=True, exist_ok=True)
-    with replacing(path) as draft:
-        draft.write_bytes(audio.to_wav())
+    write_whole(path, audio.to_wav())
     return _Kept(entry, path, text, audio.duration_s)
 
 

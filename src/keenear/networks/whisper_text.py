@@ -7,7 +7,7 @@ import transformers
 from tokenizers import Tokenizer
 
 from keenear.core.errors import KeenearError
-from keenear.core.files import replacing
+from keenear.core.files import write_whole
 from keenear.core.model_folder import damaged
 from keenear.networks.encoders import download
 
@@ -46,8 +46,7 @@ class WhisperText:
         return cls(tokenizer, stand_in)
 
     def save(self, folder: Path) -> None:
-        with replacing(folder / TOKENIZER_FILE) as draft:
-            draft.write_text(self._tokenizer.to_str(), "utf-8")
+        write_whole(folder / TOKENIZER_FILE, self._tokenizer.to_str())
 
     def encode(self, text: str) -> list[int]:
         """The text's own tokens: no start token, which the prompt has, and no end."""

@@ -6,7 +6,7 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from keenear.core.errors import KeenearError
-from keenear.core.files import replacing
+from keenear.core.files import write_whole
 from keenear.tonal.languages import UNKNOWN, language_code
 
 RECOMMENDATION_FILE = "recommendation.json"
@@ -14,8 +14,9 @@ _FOLDERS = TypeAdapter(dict[str, str])
 
 
 def save_recommendation(folders: Mapping[str, str], comparison: Path) -> None:
-    with replacing(comparison / RECOMMENDATION_FILE) as draft:
-        draft.write_bytes(_FOLDERS.dump_json(dict(folders), indent=1) + b"\n")
+    write_whole(
+        comparison / RECOMMENDATION_FILE, _FOLDERS.dump_json(dict(folders), indent=1) + b"\n"
+    )
 
 
 def model_for(folder: Path, language: str | None) -> Path:

@@ -22,6 +22,7 @@ def command(
 ) -> None:
     """Train a grid of conditions and seeds, and recommend a model for each language."""
     from keenear.cli.tonal_display import print_report
+    from keenear.core.files import write_whole
     from keenear.core.manifest import read_manifests
     from keenear.tonal.comparison_report import html_report, notes, sections
     from keenear.tonal.conditions import parse_conditions
@@ -33,8 +34,8 @@ def command(
     if comparison is None:
         return
     text = json.dumps(comparison.to_dict(), ensure_ascii=False)
-    (out / "comparison.json").write_text(text + "\n", "utf-8")
-    (out / "comparison.html").write_text(html_report(comparison), "utf-8")
+    write_whole(out / "comparison.json", text + "\n")
+    write_whole(out / "comparison.html", html_report(comparison))
     if as_json:
         print(text)
     else:

@@ -22,6 +22,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print one object.")] = False,
 ) -> None:
     """Measure a model, with intervals."""
+    from keenear.core.files import write_whole
     from keenear.core.manifest import read_manifests
     from keenear.core.model_folder import read_model_info
     from keenear.screening.limits import BUNDLED_MODEL
@@ -40,8 +41,8 @@ def command(
     else:
         task.show(evaluation)
     if out:
-        (out / "evaluation.json").write_text(text + "\n", "utf-8")
-        (out / "evaluation.html").write_text(task.html_report(evaluation), "utf-8")
+        write_whole(out / "evaluation.json", text + "\n")
+        write_whole(out / "evaluation.html", task.html_report(evaluation))
         typer.echo(f"The report is {out / 'evaluation.html'}.", err=True)
     elif not as_json:
         typer.echo("Add --out FOLDER to keep this as JSON and as an HTML report.", err=True)

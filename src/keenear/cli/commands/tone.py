@@ -31,6 +31,8 @@ def command(
 
     if out and out.suffix.lower() not in _PICTURES:
         raise KeenearError(f"--out must end in one of: {', '.join(_PICTURES)}.")
+    if out and out.exists():
+        raise KeenearError(f"{out} exists already; delete it or choose another --out.")
     pitch_hz = track_pitch(read_audio(audio, max_s=MAX_CLIP_S).at_rate())
     features = tone_features(pitch_hz)
     if out or not as_json:

@@ -43,7 +43,7 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print one object a line.")] = False,
 ) -> None:
     """Transcribe recordings with a tonal model."""
-    from keenear.core.files import replacing
+    from keenear.core.files import write_whole
     from keenear.core.manifest import read_manifest
     from keenear.tonal.transcriber import Request
 
@@ -73,8 +73,7 @@ def command(
             named = f"{transcript.path}\t" if form == "text" and len(requests) > 1 else ""
             print(named + _written(transcript, form), end="", flush=True)
         elif transcript.words or not transcript.error:
-            with replacing(files[number]) as draft:
-                draft.write_text(_written(transcript, form), "utf-8")
+            write_whole(files[number], _written(transcript, form))
     if failures:
         raise typer.Exit(1)
 

@@ -1,13 +1,14 @@
 """Arrays on disk, so that a corpus need not fit in memory and runs share their work."""
 
 import hashlib
+import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from keenear.core.files import replacing
+from keenear.core.files import write_whole
 
 _VERSION = 1  # Of how pieces and pitch are computed.
 
@@ -51,8 +52,10 @@ class ArrayCache:
         if self.writes:
             path = self._path(kind, key)
             path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as draft:
-                np.save(draft, array)
+            np.save(
+                file := io.BytesIO(), array
+            )  # On a full disk, numpy's own error names no cause.
+            write_whole(path, file.getvalue())
 
     def _path(self, kind: str, key: str) -> Path:
         return self.folder / kind / key[:2] / f"{key}.npy"

@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError
 
 from keenear.core.errors import KeenearError
-from keenear.core.files import replacing
+from keenear.core.files import write_whole
 from keenear.core.manifest import Row
 from keenear.core.model_folder import INFO_FILE
 from keenear.tonal.beam import BeamSearch
@@ -156,8 +156,7 @@ class _Grid:
 
     def _write(self, heard: _Heard, path: Path) -> None:
         if self._team.leads:
-            with replacing(path) as draft:
-                draft.write_text(heard.model_dump_json(), "utf-8")
+            write_whole(path, heard.model_dump_json())
         self._team.accelerator.wait_for_everyone()
 
 

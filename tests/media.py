@@ -4,11 +4,11 @@ import av
 import numpy as np
 
 
-def write_media(path, samples, rate, codec="pcm_s16le", video=False):
+def write_media(path, samples, rate, codec="pcm_s16le", video=False, **options):
     """`samples` is mono, or `(channels, samples)`."""
     channels = np.atleast_2d(samples).astype(np.float32)
     layout = {1: "mono", 2: "stereo", 8: "7.1"}[len(channels)]
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", options=options) as container:
         picture = container.add_stream("mpeg4", rate=5, width=32, height=32) if video else None
         stream = container.add_stream(codec, rate=rate, layout=layout, bit_rate=128_000)
         if picture:

@@ -1,3 +1,4 @@
+import av
 import numpy as np
 import pytest
 from media import tone, write_media
@@ -47,6 +48,15 @@ def test_what_is_not_audio_is_named(tmp_path, content):
 def test_a_wav_file_that_lost_its_end_is_refused():
     with pytest.raises(KeenearError, match="lost its end"):
         read_audio(Audio(tone(440), 16_000).to_wav()[:9000], max_s=5)
+
+
+def test_an_m4a_file_cut_between_packets_is_refused(tmp_path):
+    path = write_media(tmp_path / "a.m4a", tone(440), 16_000, "aac", movflags="faststart")
+    with av.open(str(path)) as container:
+        starts = [packet.pos for packet in container.demux(audio=0) if packet.size]
+    assert read_audio(path, max_s=5).duration_s >= 0.5
+    with pytest.raises(KeenearError, match="lost its end"):
+        read_audio(path.read_bytes()[: starts[4]], max_s=5)
 
 
 @pytest.mark.parametrize("stated", [0x7FFF_F024, 0xFFFF_FFFF])

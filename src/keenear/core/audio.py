@@ -97,7 +97,7 @@ def decode_blocks(source: AudioSource) -> Iterator[tuple[Floats, int]]:
             if not container.streams.audio:
                 raise KeenearError(f"{_name(source)} has no sound track.")
             yield from _blocks(container.decode(audio=0), source)
-            if container.format.name == "wav" and _is_cut_short(file):
+            if file.seekable() and _is_cut_short(file, container.format.name):
                 raise KeenearError(f"{_name(source)} has lost its end; copy or record it again.")
     except (av.FFmpegError, ValueError) as error:
         raise KeenearError(f"{_name(source)} is damaged or is not an audio file.") from error
@@ -105,13 +105,20 @@ def decode_blocks(source: AudioSource) -> Iterator[tuple[Floats, int]]:
         raise KeenearError(f"{_name(source)} cannot be read: {error.strerror}.") from error
 
 
-def _is_cut_short(wav: BinaryIO) -> bool:
-    """FFmpeg reads what there is of a WAV file without a word, so its stated size is checked."""
-    if not wav.seekable():
-        return False
-    size = wav.seek(0, io.SEEK_END)
-    wav.seek(4)
-    return size + _WAV_SLACK_BYTES < int.from_bytes(wav.read(4), "little") < _WAV_UNKNOWN_BYTES
+def _is_cut_short(file: BinaryIO, container: str) -> bool:
+    """FFmpeg reads what there is of a WAV or M4A file without a word, so their sizes are checked."""
+    size = file.seek(0, io.SEEK_END)
+    if container == "wav":
+        file.seek(4)
+        return size + _WAV_SLACK_BYTES < int.from_bytes(file.read(4), "little") < _WAV_UNKNOWN_BYTES
+    end, box = 0, b""
+    while container.startswith("mov") and end < size:
+        file.seek(end)
+        box = file.read(16)
+        length = int.from_bytes(box[:4])
+        length = int.from_bytes(box[8:]) if length == 1 else length
+        end += length if length >= 8 else size - end  # A length of 0 means all that is left.
+    return end > size and box[4:8] == b"mdat"
 
 
 def _blocks(frames: Iterator[av.AudioFrame], source: AudioSource) -> Iterator[tuple[Floats, int]]:

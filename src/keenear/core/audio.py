@@ -106,7 +106,7 @@ def decode_blocks(source: AudioSource) -> Iterator[tuple[Floats, int]]:
 
 
 def _is_cut_short(file: BinaryIO, container: str) -> bool:
-    """FFmpeg reads what there is of a WAV or M4A file without a word, so their sizes are checked."""
+    """FFmpeg reads what there is of a WAV or M4A file without a word, so its size is checked."""
     size = file.seek(0, io.SEEK_END)
     if container == "wav":
         file.seek(4)

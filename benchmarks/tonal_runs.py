@@ -3,9 +3,10 @@
     python benchmarks/tonal_runs.py cpu     --mboshi MANIFEST --out DIR
     python benchmarks/tonal_runs.py grid    --mboshi MANIFEST --out DIR
     python benchmarks/tonal_runs.py whisper --mboshi MANIFEST --out DIR
+    python benchmarks/tonal_runs.py padding --mboshi MANIFEST --out DIR
     python benchmarks/tonal_runs.py joint   --mboshi MANIFEST --kinyarwanda MANIFEST --out DIR
 
-Anything else, such as `--set training.steps=50`, goes to the command that trains. All four share
+Anything else, such as `--set training.steps=50`, goes to the command that trains. They all share
 one cache under DIR, so `cpu` gives the true time only when it is the first.
 """
 
@@ -23,6 +24,7 @@ BRIEFER = {
     "cpu": [],
     "grid": ["training.steps=400", "curriculum.scorer_share=1"],
     "whisper": ["training.steps=300"],
+    "padding": ["training.steps=150"],
     "joint": ["training.steps=1000", "data.augmented_copies=0", "curriculum.scorer_share=0.3"],
 }
 
@@ -68,10 +70,15 @@ def main():
         keenear("evaluate", "--model", folder, *mboshi, "--out", folder)
     elif options.run == "grid":
         keenear("compare", "tonal-cpu", "--conditions", "standard", "--seeds", 3, *mboshi, *common)
-    elif options.run == "whisper":
+    elif options.run in ("whisper", "padding"):
         part = thinned(options.mboshi, options.out / "mboshi.tsv", {"dev": 3, "transfer": 5})
-        conditions = ["--conditions", "zero-shot,baseline,both", "--seeds", 1]
-        keenear("compare", "tonal-whisper-cpu", *conditions, *part, *common)
+        command = ["compare", "tonal-whisper-cpu", *part, *common, "--conditions"]
+        if options.run == "whisper":
+            keenear(*command, "zero-shot,baseline,both", "--seeds", 1)
+        else:
+            keenear(*command, "baseline", "--seeds", 3)
+            padded = ["--set", "whisper.pad_to_30_s=true", "--out", folder / "padded"]
+            keenear(*command, "baseline", "--seeds", 1, *padded)
     else:
         part = thinned(options.kinyarwanda, options.out / "kinyarwanda.tsv", {"train": 3, "dev": 3})
         conditions = ["--conditions", "both", "--seeds", 1]

@@ -1,11 +1,12 @@
 import json
 
 import numpy as np
+import onnx
 import pytest
 import torch
 import transformers
 
-from keenear.core.model_folder import ModelInfo
+from keenear.core.model_folder import ONNX_FILE, ModelInfo
 from keenear.core.runtime import OnnxRecogniser
 from keenear.networks.ctc_model import CtcModel
 from keenear.networks.encoders import ConformerEncoder, WhisperEncoder, build_encoder, read_config
@@ -14,7 +15,8 @@ from keenear.networks.shapes import HeadSettings, LoraSettings
 from keenear.networks.tuning import choose_trainable, merge_lora
 from keenear.training.batches import pad
 from keenear.training.checkpoint import trainable
-from keenear.training.export import export_onnx, load_weights, save_weights
+from keenear.training.export import export_onnx, load_weights, quantise, save_weights
+from keenear.training.graphs import trace
 from keenear.training.screening.job import ctc_costs
 
 CLIPS = [np.random.default_rng(n).normal(0, 0.1, n).astype("f") for n in (6_100, 11_000)]
@@ -77,6 +79,16 @@ def test_export_and_reload_with_lora_merged_give_the_same_output(encoder, tmp_pa
     save_weights(network, tmp_path)
     load_weights(again := CtcModel.rebuild(info.network, 5).eval(), tmp_path)
     torch.testing.assert_close(again(features)[0][0], expected, atol=1e-4, rtol=0)
+
+
+def test_int8_leaves_none_of_a_large_graphs_weight_files(tmp_path):
+    path = tmp_path / ONNX_FILE
+    trace(torch.nn.Linear(64, 64), {"input": torch.ones(1, 3, 64)}, ["output"], path)
+    onnx.save(onnx.load(path), path, save_as_external_data=True, all_tensors_to_one_file=False)
+    assert not quantise(tmp_path, lambda _: False)
+    assert len(list(tmp_path.iterdir())) == 2
+    assert quantise(tmp_path, lambda _: True)
+    assert list(tmp_path.iterdir()) == [path]
 
 
 @torch.no_grad()

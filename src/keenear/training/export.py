@@ -15,7 +15,7 @@ from keenear.core.errors import KeenearError
 from keenear.core.files import replacing
 from keenear.core.model_folder import ONNX_FILE, WEIGHTS_FILE, ModelInfo, damaged
 from keenear.core.runtime import OnnxRecogniser
-from keenear.training.graphs import round_to_int8, trace
+from keenear.training.graphs import round_to_int8, side_files, trace
 
 _TOLERANCE = 2e-3  # In probability.
 
@@ -72,5 +72,8 @@ def quantise(folder: Path, agrees: Callable[[Path], bool]) -> bool:
         round_to_int8(path, Path(scratch) / ONNX_FILE)
         accepted = agrees(Path(scratch))
         if accepted:
+            unused = side_files(path)
             (Path(scratch) / ONNX_FILE).replace(path)
+            for file in unused:
+                file.unlink()
     return accepted

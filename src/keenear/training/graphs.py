@@ -31,6 +31,13 @@ def trace(
         )
 
 
+def side_files(path: Path) -> set[Path]:
+    """A graph over 2 GB keeps its weights in files beside it."""
+    weights = onnx.load(path, load_external_data=False).graph.initializer
+    notes = (note for weight in weights for note in weight.external_data)
+    return {path.with_name(note.value) for note in notes if note.key == "location"}
+
+
 def round_to_int8(source: Path, target: Path) -> None:
     # In W2V-BERT this one small product would cause more error than any other.
     exact = [

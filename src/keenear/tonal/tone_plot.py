@@ -22,9 +22,11 @@ def plot_tone(pitch_hz: Floats, title: str) -> Figure:
     figure = Figure(figsize=(min(30, max(9, end_s - start_s)), 5), layout="constrained")
     contour, steps = figure.subplots(2, sharex=True, height_ratios=(2, 1))
     for level, (low, high) in enumerate(pairwise([-reach, *LEVEL_EDGES_ST, reach]), 1):
-        colour, own = _COLOURS[level - 1], levels == level
+        colour = _COLOURS[level - 1]
         contour.axhspan(low, high, color=colour, alpha=0.12, linewidth=0)
-        steps.bar(times_s[own], 0.7, HOP_S, level - 0.35, color=colour, antialiased=False)
+        edges_s = (np.flatnonzero(np.diff(np.pad(levels == level, 1))) - 0.5) * HOP_S
+        runs = [(start, end - start) for start, end in edges_s.reshape(-1, 2)]
+        steps.broken_barh(runs, (level - 0.35, 0.7), color=colour, linewidth=0)
     contour.plot(times_s, height, color="#1d2733")
     median = f" ({np.median(pitch_hz[voiced]):.0f} Hz)" if voiced.any() else ""
     contour.set(ylim=(-reach, reach), ylabel=f"Semitones from median{median}")

@@ -120,9 +120,11 @@ def test_our_passes_through_the_layers_compute_what_transformers_does():
     whisper = transformers.WhisperConfig(**small, encoder_ffn_dim=8, max_source_positions=20)
     conformer = transformers.Wav2Vec2BertConfig(**small, intermediate_size=8, mask_time_prob=0)
     theirs = transformers.models.whisper.modeling_whisper.WhisperEncoder(whisper).eval()
-    features = torch.randn(1, 40, 80)
+    features = torch.randn(2, 40, 80)
     expected = theirs(features.mT).last_hidden_state
-    torch.testing.assert_close(WhisperEncoder(theirs).eval()(features), expected)
+    ours = WhisperEncoder(theirs).eval()
+    torch.testing.assert_close(ours(features), expected)
+    torch.testing.assert_close(ours(features, torch.tensor([40, 40])), expected)
     theirs = transformers.Wav2Vec2BertModel(conformer).eval()
     for weight in theirs.encoder.layers[0].self_attn.parameters():
         torch.nn.init.normal_(weight, std=0.3)  # Or attention would be too even to show a fault.

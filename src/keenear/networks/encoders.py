@@ -124,10 +124,15 @@ class WhisperEncoder(Encoder):
         return (lengths + 1) // 2
 
     def forward(self, features: Tensor, lengths: Tensor | None = None) -> Tensor:
+        if lengths is not None and lengths.min() == features.shape[1]:
+            # Clips padded to 30 s need no mask, and a CPU's cache holds just one of them.
+            if features.is_cpu and not self.training:
+                return torch.cat([self(clip) for clip in features.split(1)])
+            lengths = None
         hidden = nn.functional.gelu(self.model.conv1(features.transpose(1, 2)))
         if lengths is not None:
             hidden = hidden * valid_frames(lengths, features.shape[1])[:, None]
-        hidden = nn.functional.gelu(self.model.conv2(hidden)).transpose(1, 2)
+        hidden = nn.functional.gelu(self.model.conv2(hidden)).transpose(1, 2).contiguous()
         places = torch.arange(hidden.shape[1], device=hidden.device)
         table = self.model.embed_positions.weight
         mask = self._mask(places, lengths, hidden.dtype)

@@ -175,7 +175,9 @@ class TonalWhisperModel(TonalModel):
 
 def _gaze(query: Tensor, keys: Tensor, heads: int, audible: Tensor) -> Tensor:
     """`(batch, frames)`: one token's attention to the audio, as a mean over the heads."""
-    scores = (keys * query[:, None]).unflatten(-1, (heads, -1)).sum(dim=-1).transpose(1, 2)
+    # Each head's part of the query, among zeros: one product then reads the keys as they lie.
+    parts = torch.eye(heads).to(query).repeat_interleave(query.shape[-1] // heads, dim=1)
+    scores = (query[:, None] * parts) @ keys.mT
     scores = scores * (query.shape[-1] // heads) ** -0.5
     weights: Tensor = scores.masked_fill(~audible[:, 0], -torch.inf).softmax(dim=-1)
     return weights.mean(dim=1)

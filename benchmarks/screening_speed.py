@@ -21,7 +21,7 @@ from keenear.core.manifest import read_manifests
 from keenear.core.tables import write_tsv
 
 WORDS = 1000
-RIVAL_WORDS = 25
+RIVAL_WORDS = 50
 
 
 def words_per_s(work, clips):
@@ -105,8 +105,10 @@ def main(manifests, folder):
     manifest = folder / "words.tsv"
     lines = ([row.file.resolve(), row.text, row.speaker] for row in rows)
     write_tsv(manifest, ["path", "text", "speaker"], lines)
-    runs = {name: measure(name, "--manifest", manifest, "--json") for name in ("check", "screen")}
-    for name, run in runs.items():
+    runs = {}
+    for name in ("check", "screen"):
+        three = (measure(name, "--manifest", manifest, "--json") for _ in range(3))
+        runs[name] = run = sorted(three, key=lambda run: run.seconds)[1]
         print(f"{name}, {WORDS} words: {WORDS / run.seconds:.1f} a second, {run.megabytes:.0f} MB")
     limits(folder)
 

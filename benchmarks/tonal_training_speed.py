@@ -83,7 +83,7 @@ def usual(recipe, rows, vocabulary, batch, folder):
         disable_tqdm=True,
     )
     examples = [prepare(row) for row in rows]
-    transformers.Trainer(model, arguments, collate, examples).train()
+    transformers.Trainer(model, arguments, collate, examples, processing_class=extractor).train()
 
 
 def profiled(*arguments):

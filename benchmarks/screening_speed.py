@@ -21,7 +21,7 @@ from keenear.core.manifest import read_manifests
 from keenear.core.tables import write_tsv
 
 WORDS = 1000
-RIVAL_WORDS = 50
+RIVAL_WORDS = 100
 
 
 def words_per_s(work, clips):
@@ -114,7 +114,7 @@ def main(manifests, folder):
 
     clips = [row.audio(60).at_rate() for row in some]
     print(f"The alternatives' words last {statistics.mean(map(len, clips)) / 16_000:.2f} s.")
-    for name, theirs in chain(papers_network(clips), faster_whisper(clips, folder)):
+    for name, theirs in chain(papers_network(clips), faster_whisper(clips[::4], folder)):
         ratio = WORDS / runs["check"].seconds / theirs
         print(f"{name}: {theirs:.2f} a second; check does {ratio:.1f} times as many")
 

@@ -105,6 +105,18 @@ def test_another_word_is_sent_back_and_an_alternative_is_accepted(say):
     assert (result.prompt, result.status) == (WORD, "clear")
 
 
+def test_several_processes_give_what_one_does(cli, say, tmp_path, monkeypatch):
+    rows = [f"{say(WORD)}\t{prompt}" for prompt in (WORD, SWAPPED, "7") * 7]
+    (tmp_path / "m.tsv").write_text("\n".join(["path\ttext", *rows]), "utf-8")
+    command = ["check", "--manifest", tmp_path / "m.tsv", "--json"]
+    alone = cli(*command)
+    monkeypatch.setattr("keenear.cli.checking.ROWS_A_PROCESS", 1)
+    monkeypatch.setattr("keenear.cli.checking.count_workers", lambda: 2)
+    monkeypatch.delattr("keenear.Screener.check_rows")
+    assert cli(*command) == alone
+    assert "is not a model folder" in cli(*command, "--model", tmp_path)[2]
+
+
 def test_a_manifest_keeps_its_order_and_goes_on_after_a_bad_file(cli, say, tmp_path):
     shutil.copy(say(WORD), tmp_path / "dźwięk.wav")
     (tmp_path / "text.wav").write_text("not sound")

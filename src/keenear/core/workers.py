@@ -12,13 +12,17 @@ from threadpoolctl import ThreadpoolController
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-_MAX_THREADS = 8
+_MAX_WORKERS = 8
+
+
+def count_workers() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MAX_WORKERS)
 
 
 def map_in_threads(work: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
     """`map`, in order, with only a few outcomes held at a time."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    threads = min(cores or 1, _MAX_THREADS)
+    threads = count_workers()
     pending: deque[Future[Outcome]] = deque()
     # numpy's own threads would spin on the cores that the workers need.
     with _libraries().limit(limits=1, user_api="blas"), ThreadPoolExecutor(threads) as pool:

@@ -61,9 +61,9 @@ class Screener:
 
     def check_rows(self, rows: Iterable[Row]) -> Iterator[Result]:
         """A result for each row, in order. A row that cannot be read gives the status `error`."""
-        return map_in_threads(self._check_row, rows)
+        return map_in_threads(self.check_row, rows)
 
-    def _check_row(self, row: Row) -> Result:
+    def check_row(self, row: Row) -> Result:
         prompt = None
         try:
             prompt = prompt_of(row)

@@ -30,8 +30,8 @@ def command(
     ] = "rivals",
 ) -> None:
     """Say which sibilants of a word were replaced, and by what."""
+    from keenear.cli.checking import check_rows
     from keenear.core.manifest import Row, read_manifests
-    from keenear.screening.screener import Screener
 
     if manifest and not (audio or prompt or phones):
         rows = read_manifests(manifest)
@@ -39,7 +39,7 @@ def command(
         rows = [Row(Path(), 0, audio, prompt or phones or "", phones=phones)]
     else:
         raise KeenearError("Give a recording with --prompt WORD, or give --manifest FILE.")
-    results = Screener(model, always_judge=always_judge, rule=rule).check_rows(rows)
+    results = check_rows(rows, model, always_judge=always_judge, rule=rule)
     if not manifest:
         result = next(results)
         if result.status == "error":

@@ -25,9 +25,9 @@ def command(
     ] = None,
 ) -> None:
     """Turn each child's recordings into a note for the parent."""
+    from keenear.cli.checking import check_rows
     from keenear.core.manifest import read_manifest
     from keenear.screening.assistant import screen_rows
-    from keenear.screening.screener import Screener
 
     # As a single option, all but the last would be dropped without a word.
     if len(manifest) > 1:
@@ -35,7 +35,7 @@ def command(
     rows = read_manifest(manifest[0])
 
     def results() -> Iterator["Result"]:
-        for row, result in zip(rows, Screener(model=model).check_rows(rows), strict=True):
+        for row, result in zip(rows, check_rows(rows, model), strict=True):
             if result.status == "error":
                 print(f"keenear: line {row.line} is left out: {result.reason}", file=sys.stderr)
             yield result

@@ -15,7 +15,7 @@ from keenear.tonal.curriculum import Stage
 from keenear.tonal.error_rates import character_errors
 from keenear.tonal.pieces import cut_pieces
 from keenear.tonal.text import normalise
-from keenear.tonal.transcriber import Transcriber
+from keenear.tonal.transcriber import Request, Transcriber
 from keenear.training.recipe import read_recipe
 from keenear.training.tonal import run
 from keenear.training.tonal.job import TonalJob, clips_of
@@ -166,6 +166,16 @@ def test_8_a_looping_whisper_is_stopped_trimmed_and_counted(
     assert (reduplicated.text, reduplicated.loops) == ("ṱa ṱa ṱa", 0)
     first, second, _ = reduplicated.words
     assert first.start_s < first.end_s <= second.start_s
+
+
+def test_whisper_keeps_no_convolution_for_each_length(whisper, chirp, save, tmp_path):
+    transcriber = Transcriber(WhisperRecogniser(whisper[0]))
+    clip = save(tmp_path / "clip.wav", chirp("mme nna ame")[0])
+    with torch.profiler.profile() as profile:
+        list(transcriber.transcribe_all([Request(clip)] * 2))
+    operations = {event.key for event in profile.key_averages()}
+    assert "aten::convolution" in operations
+    assert "aten::mkldnn_convolution" not in operations
 
 
 def test_9_a_reloaded_mms_keeps_its_adapter_head_and_vocabulary(train, families, tmp_path):

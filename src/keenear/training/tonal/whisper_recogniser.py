@@ -43,7 +43,10 @@ class WhisperRecogniser:
         while batch := list(islice(remaining, _BATCH_PIECES)):
             features, conditions = zip(*map_in_threads(self._prepare, batch), strict=True)
             inputs = send_to_device(stack_inputs(features, conditions), self._device)
-            yield from self.network.generate([len(s) / MODEL_RATE_HZ for s in batch], **inputs)
+            # oneDNN keeps a convolution for each length that it meets: 400 MB in a long file.
+            with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
+                heard = self.network.generate([len(s) / MODEL_RATE_HZ for s in batch], **inputs)
+            yield from heard
 
     def _prepare(self, samples: Floats) -> tuple[Floats, dict[str, Floats]]:
         conditions = self.settings.conditioning.inputs(lambda: track_pitch(samples))

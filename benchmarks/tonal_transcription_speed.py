@@ -12,6 +12,8 @@ whole process, and the pipeline's leaves out loading.
 
 import argparse
 import json
+import multiprocessing
+import re
 import tempfile
 import time
 import wave
@@ -21,12 +23,14 @@ from pathlib import Path
 import numpy as np
 from processes import measure
 
+from keenear import open_transcriber
 from keenear.core.audio import MODEL_RATE_HZ, to_int16
 from keenear.core.manifest import read_manifest
 from keenear.core.tables import write_tsv
 from keenear.tonal.error_rates import pooled, word_errors
 from keenear.tonal.model_settings import read_tonal_model
 from keenear.tonal.text import normalise
+from keenear.tonal.transcriber import Request
 
 SOURCES = {"ctc": "facebook/w2v-bert-2.0", "decoder": "openai/whisper-tiny"}
 
@@ -44,14 +48,30 @@ def speech(rows, minutes):
     return chosen
 
 
+def long_file(clips, folder):
+    with wave.open(str(folder / "long.wav"), "wb") as file:
+        file.setparams((1, 2, MODEL_RATE_HZ, 0, "NONE", ""))
+        for _, samples in clips:
+            file.writeframesraw(to_int16(samples))
+    return folder / "long.wav"
+
+
+def memory(model, path):
+    """Peaks along one file. Two processes can differ by 200 MB before they hear anything."""
+    marks = [6, 60, 179]
+
+    def reached(seconds):
+        if marks and seconds >= 60 * marks[0]:
+            peak = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+            print(f"After {marks.pop(0)} minutes: {int(peak) / 1024:.0f} MB", flush=True)
+
+    list(open_transcriber(model).transcribe_all([Request(path)], reached))
+
+
 def ours(model, clips, folder, *options, joined):
     """The measured process, and a transcript for each file."""
     if joined:
-        with wave.open(str(folder / "long.wav"), "wb") as file:
-            file.setparams((1, 2, MODEL_RATE_HZ, 0, "NONE", ""))
-            for _, samples in clips:
-                file.writeframesraw(to_int16(samples))
-        inputs = [folder / "long.wav"]
+        inputs = [long_file(clips, folder)]
     else:
         write_tsv(folder / "clips.tsv", ["path"], ([row.file.resolve()] for row, _ in clips))
         inputs = ["--manifest", folder / "clips.tsv"]
@@ -149,9 +169,8 @@ def main():
         if options.measure == "speed":
             speed(options.model, rows, options.minutes, options.rival, Path(scratch))
             return
-        for minutes in (6, 180):
-            run, _ = ours(options.model, speech(rows, minutes), Path(scratch), joined=True)
-            print(f"A file of {minutes} minutes: {run.megabytes:.0f} MB")
+        with multiprocessing.get_context("spawn").Pool(1) as fresh:
+            fresh.apply(memory, [options.model, long_file(speech(rows, 180), Path(scratch))])
 
 
 if __name__ == "__main__":

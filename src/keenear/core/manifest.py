@@ -69,8 +69,10 @@ def read_manifest(
     return rows
 
 
-def read_manifests(paths: Iterable[str | PathLike[str]], task: str = "screening") -> list[Row]:
-    return [row for path in paths for row in read_manifest(path, task=task)]
+def read_manifests(
+    paths: Iterable[str | PathLike[str]], task: str = "screening", *, needs_text: bool = True
+) -> list[Row]:
+    return [row for path in paths for row in read_manifest(path, needs_text=needs_text, task=task)]
 
 
 def _row(manifest: Path, row: TableRow) -> Row:

@@ -44,16 +44,12 @@ def command(
 ) -> None:
     """Transcribe recordings with a tonal model."""
     from keenear.core.files import write_whole
-    from keenear.core.manifest import read_manifest
+    from keenear.core.manifest import read_manifests
     from keenear.tonal.transcriber import Request
 
     if bool(audio) == bool(manifest):
         raise KeenearError("Give either audio files or --manifest.")
-    rows = [
-        row
-        for path in manifest or []
-        for row in read_manifest(path, needs_text=False, task="tonal")
-    ]
+    rows = read_manifests(manifest or [], "tonal", needs_text=False)
     requests = [Request(path) for path in audio or []] + [Request.of(row) for row in rows]
     if language:
         requests = [replace(request, language=language) for request in requests]

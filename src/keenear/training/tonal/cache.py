@@ -52,9 +52,8 @@ class ArrayCache:
         if self.writes:
             path = self._path(kind, key)
             path.parent.mkdir(parents=True, exist_ok=True)
-            np.save(
-                file := io.BytesIO(), array
-            )  # On a full disk, numpy's own error names no cause.
+            file = io.BytesIO()  # On a full disk, numpy's own error names no cause.
+            np.save(file, array)
             write_whole(path, file.getvalue())
 
     def _path(self, kind: str, key: str) -> Path:

@@ -88,7 +88,9 @@ def test_a_frozen_encoder_runs_once_and_its_cache_equals_it(train, tmp_path, mon
     live = network.encoder(torch.tensor(network.features(trained.feeder.store.samples(clip)))[None])
     torch.testing.assert_close(trained.feeder.inputs([clip])["features"], live, atol=5e-3, rtol=0)
     for kind in ("speech", "pitch"):  # What is damaged is computed again.
-        for path in (tmp_path / "cache" / kind).rglob("*.npy"):
+        paths = list((tmp_path / "cache" / kind).rglob("*.safetensors"))
+        assert paths
+        for path in paths:
             path.write_bytes(b"")
     monkeypatch.setattr(Encoder, "forward", lambda *_: pytest.fail("The encoder ran again."))
     again = train("w2v-bert", tmp_path / "b", *changes)

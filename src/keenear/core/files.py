@@ -1,6 +1,7 @@
 """Writes that a crash or a full disk cannot leave half done."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write; it takes the place of `path` only once it is whole and on disk."""
-    draft = path.with_name(f".draft-{os.getpid()}-{path.name}")
+    draft = path.with_name(f".draft-{os.getpid()}-{threading.get_native_id()}-{path.name}")
     try:
         yield draft
         with draft.open("rb+") as file:

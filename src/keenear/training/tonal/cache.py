@@ -1,12 +1,17 @@
-"""Arrays on disk, so that a corpus need not fit in memory and runs share their work."""
+"""Arrays on disk, so that a corpus need not fit in memory and runs share their work.
+
+They are stored as safetensors. `np.load` parses its header with `ast`, which on some releases of
+Python 3.11 and 3.12 raises SystemError when two threads are inside it at once.
+"""
 
 import hashlib
-import io
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from safetensors import SafetensorError
+from safetensors.numpy import load, save
 
 from keenear.core.files import write_whole
 
@@ -42,8 +47,8 @@ class ArrayCache:
 
     def get(self, kind: str, key: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
         try:
-            array: np.ndarray = np.load(self._path(kind, key))
-        except (FileNotFoundError, ValueError, EOFError):
+            array: np.ndarray = load(self._path(kind, key).read_bytes())["array"]
+        except (FileNotFoundError, SafetensorError):
             array = compute()
             self.put(kind, key, array)
         return array
@@ -52,9 +57,7 @@ class ArrayCache:
         if self.writes:
             path = self._path(kind, key)
             path.parent.mkdir(parents=True, exist_ok=True)
-            file = io.BytesIO()  # On a full disk, numpy's own error names no cause.
-            np.save(file, array)
-            write_whole(path, file.getvalue())
+            write_whole(path, save({"array": np.ascontiguousarray(array)}))
 
     def _path(self, kind: str, key: str) -> Path:
-        return self.folder / kind / key[:2] / f"{key}.npy"
+        return self.folder / kind / key[:2] / f"{key}.safetensors"

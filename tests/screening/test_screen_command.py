@@ -68,8 +68,11 @@ def test_a_split_child_or_no_recording_gives_no_note(cli, tmp_path, second, mess
     assert (status, printed, message in errors) == (1, "", True)
 
 
-def test_ctrl_c_gives_one_sentence(cli, planted_manifest, monkeypatch):
+@pytest.mark.parametrize("while_loading", [False, True])
+def test_ctrl_c_gives_one_sentence(cli, planted_manifest, monkeypatch, while_loading):
     def interrupted(*_):
+        if while_loading:  # As onnxruntime does.
+            raise ImportError("initialization failed") from KeyboardInterrupt()
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Screener, "check_rows", interrupted)

@@ -5,20 +5,23 @@ import io
 import os
 import pkgutil
 import sys
-from typing import NoReturn
-
-import typer
+from typing import TYPE_CHECKING, NoReturn
 
 from keenear.cli import commands
 from keenear.core.errors import KeenearError
+
+if TYPE_CHECKING:
+    import typer
 
 TRAINING_PACKAGES = {"torch", "transformers", "accelerate", "peft", "onnx", "onnxscript"}
 _TABLES = (".tsv", ".csv", ".txt", ".xlsx")
 _INTERRUPTED = 130  # The status that typer and shells give to Ctrl-C.
 
 
-def build_app(wanted: str | None = None) -> typer.Typer:
+def build_app(wanted: str | None = None) -> "typer.Typer":
     """Register the wanted command alone, so that it starts fast, or all of them for the help."""
+    import typer  # Here, `main` already answers Ctrl-C.
+
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
@@ -43,10 +46,6 @@ def main() -> None:
     arguments = sys.argv[1:]
     try:
         build_app(arguments[0] if arguments else None)(_repeat_options(arguments), "keenear")
-    except (SystemExit, KeyboardInterrupt) as stop:
-        if getattr(stop, "code", _INTERRUPTED) == _INTERRUPTED:
-            _fail("Stopped by Ctrl-C before the work was finished.", _INTERRUPTED)
-        raise
     except KeenearError as error:
         _fail(str(error))
     except ModuleNotFoundError as error:
@@ -56,6 +55,12 @@ def main() -> None:
     except OSError as error:
         where = f"{os.fsdecode(error.filename)}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}.")
+    except (SystemExit, KeyboardInterrupt, ImportError) as stop:
+        # A compiled module that is interrupted while it loads raises ImportError.
+        pressed = any(isinstance(error, KeyboardInterrupt) for error in (stop, stop.__cause__))
+        if pressed or getattr(stop, "code", None) == _INTERRUPTED:
+            _fail("Stopped by Ctrl-C before the work was finished.", _INTERRUPTED)
+        raise
 
 
 def _repeat_options(arguments: list[str]) -> list[str]:

@@ -17,6 +17,7 @@ from keenear.app.folder import (
     STAGING_PREFIX,
     checked_version,
     erase_deleted,
+    is_disk_full,
     open_database,
     write_private,
 )
@@ -69,7 +70,7 @@ def restore(file: Path, folder: Path, *, replace: bool = False) -> Contents:
             try:
                 return _restore(file, Path(staging), live, folder / RECORDINGS)
             except (zipfile.BadZipFile, zlib.error, KeyError, sqlite3.DatabaseError) as error:
-                if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL:
+                if is_disk_full(error):
                     raise KeenearError(f"The disk that holds {folder} is full.") from error
                 raise KeenearError(f"{file} is damaged or is not a keenear backup.") from error
 

@@ -1,6 +1,5 @@
 """One request as a route sees it, and the wrapper that turns failures into a sentence."""
 
-import errno
 import sqlite3
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from keenear.app.folder import is_disk_full
 from keenear.app.refusal import RefusalError, page_phrases
 from keenear.app.review import judgement_of, spelt
 from keenear.app.store import Store
@@ -139,7 +139,9 @@ def route(
         except ClientDisconnect:
             return Response(status_code=400)
         except (OSError, sqlite3.DatabaseError) as error:
-            return Call(request).refuse(_disk_refusal(error))
+            if is_disk_full(error):
+                return Call(request).refuse(RefusalError("disk_full", 507))
+            return Call(request).refuse(RefusalError("disk", 500, detail=error))
 
     return Route(path, endpoint, methods=list(methods) or ["GET"])
 
@@ -154,12 +156,3 @@ async def _body(request: Request, max_bytes: int) -> bytes:
         if len(body) > max_bytes:
             raise too_large
     return bytes(body)
-
-
-def _disk_refusal(error: OSError | sqlite3.DatabaseError) -> RefusalError:
-    full = (
-        error.errno in (errno.ENOSPC, errno.EDQUOT)
-        if isinstance(error, OSError)
-        else getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
-    )
-    return RefusalError("disk_full", 507) if full else RefusalError("disk", 500, detail=error)

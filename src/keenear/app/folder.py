@@ -1,5 +1,6 @@
 """The data folder: a database, and the recordings beside it, for the owner's eyes alone."""
 
+import errno
 import os
 import sqlite3
 from collections.abc import Iterable
@@ -19,6 +20,12 @@ _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
 
 def data_folder(chosen: Path | None) -> Path:
     return chosen or platformdirs.user_data_path("keenear", appauthor=False)
+
+
+def is_disk_full(error: Exception) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
 
 
 def open_database(folder: Path) -> sqlite3.Connection:

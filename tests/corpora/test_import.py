@@ -9,6 +9,7 @@ import pytest
 from media import tone
 
 from keenear.core.audio import Audio
+from keenear.core.errors import KeenearError
 from keenear.core.manifest import read_manifest
 from keenear.corpora.marks import clean_marks
 
@@ -187,8 +188,15 @@ def test_a_failed_import_loses_nothing(cli, imported, tmp_path):
     assert (read_manifest(out)[0].text, (corpus / "a.txt").read_text()) == ("yebo", "yebo")
 
 
-def test_a_table_from_a_western_excel_keeps_its_letters(imported, tmp_path):
-    write(tmp_path / "corpus/a.wav")
-    write(tmp_path / "corpus/a.csv", "path;text\na.wav;kêlê ô š".encode("cp1252"))
-    assert imported("folder")[0][0].text == "kêlê ô š"
-    assert read_manifest(tmp_path / "corpus/a.csv", task="tonal")[0].text == "kêlê ô š"
+@pytest.mark.parametrize(("text", "code_page"), [("kêlê ô š", "cp1252"), ("gęś", "cp1250")])
+def test_text_in_a_code_page_is_refused_and_unicode_is_kept(imported, tmp_path, text, code_page):
+    for name, encoding in zip("abc", ["utf-8-sig", "utf-16", code_page], strict=True):
+        write(tmp_path / f"corpus/{name}.wav")
+        write(tmp_path / f"corpus/{name}.txt", text.encode(encoding))
+    write(tmp_path / "corpus/all.csv", f"path;text\na.wav;{text}".encode(code_page))
+    rows, dropped = imported("folder")
+    assert [row.text for row in rows] == [text, text]
+    assert "all.csv is not in Unicode" in dropped[0]
+    assert "c.txt is not in Unicode" in dropped[1]
+    with pytest.raises(KeenearError, match="save it as UTF-8"):
+        read_manifest(tmp_path / "corpus/all.csv", task="tonal")

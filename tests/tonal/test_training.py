@@ -202,10 +202,15 @@ def test_a_dry_run_writes_nothing(cli, settings, toy, tmp_path):
         ("zero_shot=true", "needs a Whisper recipe"),
         ("data.piece_s=[2, 45]", "from 2 to 30 s"),
         ("ngram.text=nowhere.txt", "nowhere.txt: No such file"),
+        ("ngram.text=western.txt", "western.txt is not in Unicode"),
         ("ngram.text={xho='a.txt'}", "no training row is in it"),
     ],
 )
-def test_a_wrong_setting_is_refused_before_training(cli, settings, toy, tmp_path, change, message):
+def test_a_wrong_setting_is_refused_before_training(
+    cli, settings, toy, tmp_path, monkeypatch, change, message
+):
+    monkeypatch.chdir(tmp_path)
+    Path("western.txt").write_text("kêlê", "cp1252")
     changes = flags(settings("w2v-bert", change))
     status, _, errors = cli(
         "train", "tonal-w2v-bert", "--manifest", toy, "--out", tmp_path, *changes

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from keenear.core.audio import Audio, read_audio
 from keenear.core.errors import KeenearError
-from keenear.core.tables import CODE_PAGES, MAX_TABLE_BYTES, TableRow, composed, read_table
+from keenear.core.tables import MAX_TABLE_BYTES, TableRow, composed, read_table
 
 _SPLITS = {"val": "dev", "valid": "dev", "validation": "dev", "training": "train"}
 _MISSING = {"", "na", "n/a", "nan", "null", "none", "-", "#n/a"}
@@ -48,7 +48,7 @@ class Row:
 def read_manifest(
     path: str | PathLike[str], *, needs_text: bool = True, task: str = "screening"
 ) -> list[Row]:
-    """Read a TSV, CSV or xlsx manifest. No audio is opened. `task` picks the code page."""
+    """Read a TSV, CSV or xlsx manifest. No audio is opened. Tonal text must be Unicode."""
     manifest = Path(path)
     try:
         if manifest.stat().st_size > MAX_TABLE_BYTES:
@@ -61,7 +61,7 @@ def read_manifest(
         str(path),
         lambda header: "path" in header and (not needs_text or "text" in header),
         "the columns path and text" if needs_text else "the column path",
-        code_page=CODE_PAGES[task],
+        polish=task == "screening",
     )
     rows = [_row(manifest, row) for row in table]
     if not rows:

@@ -17,8 +17,6 @@ from typing import Any
 from keenear.core.errors import KeenearError
 
 MAX_TABLE_BYTES = 500_000_000
-# What Windows saves where it does not use Unicode: in Poland, and in southern Africa.
-CODE_PAGES = {"screening": "cp1250", "tonal": "cp1252"}
 _MAX_TITLE_ROWS = 30
 _MAX_UNPACKING = 30  # Real workbooks unpack to about ten times their size.
 # A line, in which only a quoted cell with no tab inside may hold a line break.
@@ -43,16 +41,17 @@ def read_table(
     expected: str,
     *,
     repeats_allowed: bool = False,
-    code_page: str = CODE_PAGES["screening"],
+    polish: bool = True,
 ) -> Iterator[TableRow]:
     """Yield the rows under the first line whose lower-case cells satisfy `is_header`.
 
     Title rows above it and empty rows are passed over. `name` names the file in errors and
     `expected` describes the header, as in "the columns path and text". With `repeats_allowed`,
-    the first column of a name is the one that is read.
+    the first column of a name is the one that is read. `polish` is as for `decoded`.
     """
     workbook = data.startswith(b"PK\x03\x04")
-    for lines in _sheets(data, name) if workbook else _separated(decoded(data, code_page), name):
+    readings = _sheets(data, name) if workbook else _separated(decoded(data, name, polish), name)
+    for lines in readings:
         for _, cells in islice(lines, _MAX_TITLE_ROWS):
             header = [cell.lower() for cell in cells]
             if not is_header(header):
@@ -68,10 +67,18 @@ def read_table(
     raise KeenearError(f"{name} needs a header row with {expected}.")
 
 
-def decoded(data: bytes, code_page: str = CODE_PAGES["screening"]) -> str:
+def decoded(data: bytes, name: str, polish: bool = True) -> str:
+    """Only Polish text has a known code page. In any other, one byte could be ê or ę."""
     from bs4.dammit import UnicodeDammit
 
-    return (data and UnicodeDammit(data, user_encodings=["utf-8", code_page]).unicode_markup) or ""
+    if not data:
+        return ""
+    text = UnicodeDammit(data, user_encodings=["utf-8", "cp1250"])
+    if not (polish or (text.original_encoding or "").startswith("utf")):
+        raise KeenearError(
+            f"{name} is not in Unicode, so its letters could be misread; save it as UTF-8."
+        )
+    return text.unicode_markup or ""
 
 
 def write_tsv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

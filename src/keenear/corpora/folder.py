@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from keenear.core.errors import KeenearError
-from keenear.core.tables import CODE_PAGES, read_table
+from keenear.core.tables import read_table
 from keenear.corpora.entries import Dropped, Entry, is_import, language_of_folders
 from keenear.tonal.languages import known_language
 from keenear.tonal.text import read_text
@@ -33,11 +33,17 @@ def read(source: Path) -> Iterator[Entry | Dropped]:
                 yield Dropped(str(table), str(error))
     for audio in found:
         if audio.suffix.lower() in _AUDIO and audio.resolve() not in listed:
-            sidecars = [path for kind in _SIDECARS if (path := audio.with_suffix(kind)).is_file()]
-            if sidecars:
-                yield _entry(str(audio), audio, read_text(sidecars[0]), source, {})
-            else:
-                yield Dropped(str(audio), "no table lists it, and no .txt file lies beside it")
+            try:
+                yield _entry(str(audio), audio, _text_beside(audio), source, {})
+            except KeenearError as error:
+                yield Dropped(str(audio), str(error))
+
+
+def _text_beside(audio: Path) -> str:
+    for kind in _SIDECARS:
+        if (path := audio.with_suffix(kind)).is_file():
+            return read_text(path)
+    raise KeenearError("no table lists it, and no .txt file lies beside it")
 
 
 def _listed(table: Path, source: Path, listed: set[Path]) -> Iterator[Entry | Dropped]:
@@ -45,7 +51,7 @@ def _listed(table: Path, source: Path, listed: set[Path]) -> Iterator[Entry | Dr
         return all(set(names) & set(header) for names in (_PATH_COLUMNS, _TEXT_COLUMNS))
 
     data, expected = table.read_bytes(), "the columns path and text"
-    for row in read_table(data, str(table), is_header, expected, code_page=CODE_PAGES["tonal"]):
+    for row in read_table(data, str(table), is_header, expected, polish=False):
         name, text = (
             next(row.cells[column] for column in columns if column in row.cells)
             for columns in (_PATH_COLUMNS, _TEXT_COLUMNS)

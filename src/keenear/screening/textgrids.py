@@ -85,7 +85,9 @@ def _tiers(
         opened = textgrid.openTextgrid(str(grid), True, "silence", "rename")
     except (PraatioException, ValueError, IndexError, AttributeError) as error:
         raise KeenearError("This is not a TextGrid in Praat's text format.") from error
-    if not _is_whole(decoded(grid.read_bytes()), [len(tier.entries) for tier in opened.tiers]):
+    if not _is_whole(
+        decoded(grid.read_bytes(), str(grid)), [len(tier.entries) for tier in opened.tiers]
+    ):
         raise KeenearError("It has lost its end; save it from Praat again.")
     tiers = {
         tier.name.lower(): [tuple(e) for e in tier.entries if e.label.lower() not in _PAUSES]

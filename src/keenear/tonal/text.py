@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from keenear.core.ctc import BLANK_TOKEN
-from keenear.core.tables import CODE_PAGES, composed, decoded
+from keenear.core.tables import composed, decoded
 
 _APOSTROPHES = "'’‘ʼ`´"
 # Only the acute and the grave: the marks of š, ê, ô, ṅ and ṱ tell letters apart.
@@ -37,7 +37,7 @@ def build_vocabulary(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def read_text(path: Path) -> str:
-    return decoded(path.read_bytes(), CODE_PAGES["tonal"])
+    return decoded(path.read_bytes(), str(path), polish=False)
 
 
 @cache

@@ -31,6 +31,7 @@ def text_files(recipe: TonalRecipe, languages: set[str]) -> dict[str, Path]:
             raise KeenearError(f"ngram.text names {language}, and no training row is in it.")
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise KeenearError(f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB.")
+        read_text(path)  # It refuses what is not Unicode.
     return files
 
 

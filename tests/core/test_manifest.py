@@ -2,6 +2,7 @@ from zipfile import ZipFile
 
 import openpyxl
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -66,6 +67,28 @@ def test_xlsx_with_a_wrong_size_or_a_remark_loses_no_row_and_a_cut_one_is_refuse
     assert [row.text for row in changed(lambda xml: xml.replace(b"A1:C3", b"A1"))] == ["b", "d"]
     with pytest.raises(KeenearError, match="not a readable xlsx"):
         changed(lambda xml: xml[:-200])
+
+
+def test_a_hidden_sheet_is_passed_over_and_two_visible_lists_are_refused(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, path in ((book.active, "old.wav"), (book.create_sheet(), "new.wav")):
+        sheet.append(["path", "text"])
+        sheet.append([path, "sowa"])
+    book.save(tmp_path / "both.xlsx")
+    with pytest.raises(KeenearError, match="two sheets"):
+        read_manifest(tmp_path / "both.xlsx")
+    book.worksheets[0].sheet_state, book.active = "hidden", 1
+    book.save(tmp_path / "m.xlsx")
+    assert [row.path for row in read_manifest(tmp_path / "m.xlsx")] == ["new.wav"]
+
+
+def test_a_formula_gives_its_saved_result(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "m.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["path", "text"])
+        sheet.write_formula(1, 0, '=B2&".wav"', None, "sowa.wav")
+        sheet.write(1, 1, "sowa")
+    assert read_manifest(tmp_path / "m.xlsx")[0].path == "sowa.wav"
 
 
 def test_a_line_break_in_a_tabbed_cell_makes_no_new_row(tmp_path):

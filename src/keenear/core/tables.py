@@ -4,21 +4,15 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
 from keenear.core.errors import KeenearError
 
 MAX_TABLE_BYTES = 500_000_000
 _MAX_TITLE_ROWS = 30
-_MAX_UNPACKING = 30  # Real workbooks unpack to about ten times their size.
 # A line, in which only a quoted cell with no tab inside may hold a line break.
 _TABBED_CELL = r'(?:"(?:[^"\t]|"")*+"(?![^\t\n])|[^\t\n]*)'
 _TABBED_ROW = re.compile(rf"{_TABBED_CELL}(?:\t{_TABBED_CELL})*+\n?")
@@ -47,24 +41,21 @@ def read_table(
 
     Title rows above it and empty rows are passed over. `name` names the file in errors and
     `expected` describes the header, as in "the columns path and text". With `repeats_allowed`,
-    the first column of a name is the one that is read. `polish` is as for `decoded`.
+    the first such sheet and the first column of a name are read. `polish` is as for `decoded`.
     """
     workbook = data.startswith(b"PK\x03\x04")
     readings = _sheets(data, name) if workbook else _separated(decoded(data, name, polish), name)
-    for lines in readings:
-        for _, cells in islice(lines, _MAX_TITLE_ROWS):
-            header = [cell.lower() for cell in cells]
-            if not is_header(header):
-                continue
-            while not header[-1]:
-                header.pop()
-            repeated = [column for column in header if column and header.count(column) > 1]
-            if repeated and not repeats_allowed:
-                raise KeenearError(f"{name} has two columns named {repeated[0]}; rename one.")
-            # In a workbook a cell beyond the header is a remark, not a sign of shifted columns.
-            kept = ((n, row[: len(header)]) for n, row in lines) if workbook else lines
-            return _rows(header, kept, name)
-    raise KeenearError(f"{name} needs a header row with {expected}.")
+    tables = _headed(readings, is_header)
+    header, lines = next(tables, ([], iter(())))
+    if not header:
+        raise KeenearError(f"{name} needs a header row with {expected}.")
+    if not repeats_allowed:
+        if repeated := [column for column in header if column and header.count(column) > 1]:
+            raise KeenearError(f"{name} has two columns named {repeated[0]}; rename one.")
+        if workbook and next(tables, None):
+            raise KeenearError(f"{name} has two sheets with {expected}; join them, or hide one.")
+    # In a workbook a cell beyond the header is a remark, not a sign of shifted columns.
+    return _rows(header, ((n, row[: len(header)]) for n, row in lines) if workbook else lines, name)
 
 
 def decoded(data: bytes, name: str, polish: bool = True) -> str:
@@ -87,6 +78,19 @@ def write_tsv(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(columns)
         writer.writerows(rows)
+
+
+def _headed(
+    readings: Iterable[Lines], is_header: Callable[[list[str]], bool]
+) -> Iterator[tuple[list[str], Lines]]:
+    """The header of each reading that has one, and the lines under it."""
+    for lines in readings:
+        for _, cells in islice(lines, _MAX_TITLE_ROWS):
+            if is_header(header := [cell.lower() for cell in cells]):
+                while not header[-1]:
+                    header.pop()
+                yield header, lines
+                break
 
 
 def _rows(header: list[str], lines: Lines, name: str) -> Iterator[TableRow]:
@@ -138,35 +142,10 @@ def _quoted(text: str, separator: str, name: str) -> Lines:
 
 
 def _sheets(data: bytes, name: str) -> Iterator[Lines]:
-    import openpyxl
+    from keenear.core.workbooks import visible_sheets  # openpyxl is slow to import.
 
-    with _workbook_errors(name):
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if unpacked > min(MAX_TABLE_BYTES, _MAX_UNPACKING * len(data) + 10**7):
-            raise KeenearError(f"{name} unpacks to {unpacked // 10**6} MB; save it as CSV.")
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-    return (_sheet(sheet, name) for sheet in book.worksheets)
-
-
-def _sheet(sheet: Any, name: str) -> Lines:
-    sheet.reset_dimensions()  # Some programs state too small a size, which would hide rows.
-    with _workbook_errors(name):
-        for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
-            yield line, [_cell_text(value) for value in row]
-
-
-@contextmanager
-def _workbook_errors(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (zipfile.BadZipFile, zlib.error, LookupError, ValueError, OSError, SyntaxError) as error:
-        raise KeenearError(f"{name} is not a readable xlsx file; save it again.") from error
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, datetime):
-        return value.date().isoformat()
-    return "" if value is None else _clean(str(value))
+    for rows in visible_sheets(data, name, MAX_TABLE_BYTES):
+        yield enumerate(([_clean(cell) for cell in row] for row in rows), 1)
 
 
 def _clean(cell: str) -> str:

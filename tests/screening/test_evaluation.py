@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import jiwer
@@ -93,3 +94,11 @@ def test_margins_keep_to_the_budget_and_rise_only_for_the_noisy_kind():
     margins = choose_margins(Leads(leads, kinds), np.full(len(KINDS), 3.0))
     assert 0 < (leads[kinds < 0] > margins).any(axis=1).mean() <= FALSE_ALARM_BUDGET
     assert margins[0] < 2 < 6 < margins[1]
+
+
+def test_a_recording_listed_twice_counts_once_for_each_prompt(cli, say, tmp_path):
+    rows = [f"{say('kaszanka')}\t{prompt}" for prompt in ("kaszanka", "kasanka", "kaszanka")]
+    (tmp_path / "m.tsv").write_text("\n".join(["path\ttext", *rows]), "utf-8")
+    result = json.loads(cli("evaluate", "--manifest", tmp_path / "m.tsv", "--json")[1])
+    assert (result["recordings"], len(result["rejected"])) == (2, 1)
+    assert "line 4" in result["rejected"][0]

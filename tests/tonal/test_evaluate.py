@@ -60,6 +60,13 @@ def test_the_command_scores_what_is_held_out_and_lists_what_it_cannot(cli, model
     assert "from: all, dev, train, transfer" in cli(*command, "--split", "test")[2]
 
 
+def test_a_recording_listed_twice_is_scored_once(cli, model, toy):
+    printed = cli("evaluate", "--model", model, "--manifest", toy, toy, "--json")[1]
+    result = json.loads(printed)
+    assert [corpus["recordings"] for corpus in result["corpora"]] == [8, 4]
+    assert ["already listed" in line for line in result["skipped"]] == [True] * 12
+
+
 def outcomes(errors, language="zul", split="dev"):
     """Recordings of ten words, with so many left out of each."""
     return [

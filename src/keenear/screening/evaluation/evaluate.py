@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from keenear.core.errors import KeenearError
-from keenear.core.manifest import Row
+from keenear.core.manifest import Row, without_repeats
 from keenear.core.model_folder import read_model_info
 from keenear.screening.corpus import speaker_of
 from keenear.screening.evaluation.calibration import KINDS
@@ -59,16 +59,18 @@ def evaluate(model: Path, rows: Sequence[Row], split: str | None = None) -> Eval
             else "Every row is outside the test split, or from a speaker who trained this model "
             "or chose its thresholds; add other speakers, or measure these with --split all."
         )
-    found = run_trials(screener.hear, chosen)
+    # One recording under two prompts is two trials.
+    distinct, repeats = without_repeats(chosen, "text", "phones", "spoken")
+    found = run_trials(screener.hear, distinct)
     if not found.trials:
         raise KeenearError(f"No recording could be used. The first: {found.rejected[0]}")
     thresholds, speakers = screener.thresholds, {trial.speaker for trial in found.trials}
     return Evaluation(
-        recordings=len(chosen) - len(found.rejected),
+        recordings=len(distinct) - len(found.rejected),
         speakers=len(speakers),
         seen_speakers=sum(speaker_key(speaker) in met for speaker in speakers),
         left_out=len(rows) - len(chosen),
-        rejected=[str(rejected) for rejected in found.rejected],
+        rejected=[*repeats, *map(str, found.rejected)],
         thresholds=thresholds.model_dump(),
         rules={rule: measure(judge_trials(found.trials, thresholds, rule)) for rule in RULES},
         curves={rule: _curve(found.trials, thresholds, rule) for rule in RULES},

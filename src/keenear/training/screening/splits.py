@@ -1,6 +1,5 @@
 """Train, dev and test splits that never share a speaker."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -56,7 +55,7 @@ def _who(row: Row) -> str:
 def _refuse_shared_recordings(rows: Sequence[Row]) -> None:
     seen: dict[tuple[str, int | None], Row] = {}
     for row in rows:
-        first = seen.setdefault((os.path.realpath(row.file), row.channel), row)
+        first = seen.setdefault(row.sound, row)
         if first.split != row.split:
             raise KeenearError(
                 f"{row.path} is in {first.split} ({first.where}) and in {row.split} ({row.where}); "

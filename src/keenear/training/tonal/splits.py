@@ -1,13 +1,12 @@
 """Give every row a split. Small corpora may share speakers between splits, never recordings."""
 
-import os
 import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from keenear.core.errors import KeenearError
-from keenear.core.manifest import Row
+from keenear.core.manifest import Row, without_repeats
 from keenear.tonal.languages import language_code
 from keenear.tonal.text import normalise
 
@@ -19,7 +18,9 @@ def assign_splits(rows: Sequence[Row], dev_share: float) -> tuple[list[Row], lis
 
     The choice does not follow the seed, so that every run of a comparison has the same dev.
     """
-    kept, repeats = _without_repeats([replace(row, split=row.split or "train") for row in rows])
+    rows = [replace(row, split=row.split or "train") for row in rows]
+    _refuse_leaks(rows)
+    kept, repeats = without_repeats(rows)
     has_dev = {language_code(row.language) for row in kept if row.split == "dev"}
     lacking: dict[str, list[int]] = defaultdict(list)
     for index, row in enumerate(kept):
@@ -44,17 +45,12 @@ def _choose_dev(rows: Sequence[Row], share: float) -> list[int]:
     return chosen
 
 
-def _without_repeats(rows: Sequence[Row]) -> tuple[list[Row], list[str]]:
+def _refuse_leaks(rows: Sequence[Row]) -> None:
     seen: dict[object, Row] = {}
-    repeats = []
     for row in rows:
-        sound = (os.path.realpath(row.file), row.channel) if row.path else row.where
-        first = seen.setdefault(sound, row)
+        first = seen.setdefault(row.sound, row)
         if first.split != row.split and "train" in (first.split, row.split):
             raise KeenearError(
                 f"{row.path} is in {first.split} ({first.where}) and in {row.split} ({row.where}); "
                 "keep each recording in one split."
             )
-        if first is not row:
-            repeats.append(f"{row.where}: {row.path} was already listed ({first.where}).")
-    return list(seen.values()), repeats

@@ -1,5 +1,6 @@
 """What the app's benchmarks share: `keenear serve` as a process, and a test begun over HTTP."""
 
+import secrets
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -25,7 +26,12 @@ def serving(folder):
 
 def begin_test(client):
     """Add a six-year-old, and return the path of their test."""
-    form = {"name": "test", "consent": "on", "month": 1, "year": date.today().year - 6}
+    form = {
+        "name": secrets.token_hex(8),
+        "consent": "on",
+        "month": 1,
+        "year": date.today().year - 6,
+    }
     return client.post("/start", data=form).headers["location"]
 
 

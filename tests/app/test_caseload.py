@@ -1,5 +1,6 @@
 import io
 import json
+import tempfile
 import zipfile
 from contextlib import closing
 from dataclasses import replace
@@ -13,6 +14,9 @@ from app.harness import WAV, born, id_of
 from planted_results import HABITS, said
 from praatio import textgrid
 
+from keenear.app.exports.research import research_set
+from keenear.app.exports.textgrids import recordings_with_textgrids
+from keenear.app.exports.workbook import group_workbook
 from keenear.app.records import Child
 from keenear.app.spectrogram import TOP_HZ, spectrogram_png
 from keenear.app.store import Store
@@ -59,7 +63,10 @@ def test_a_test_only_begun_never_hides_the_last_result(user, screener, store):
     later = user.client.post("/children/1/start").url.path
     user.answer(later, most=12)
     assert store.caseload()[0].verdicts["sz"] == "see_therapist"
+    assert f'href="{later}"' in user.client.get("/").text
+    assert "czeka na dokończenie" in user.read("/children/1/start")
     user.answer(later)
+    assert "Dokończ" not in user.read("/")
     assert store.caseload()[0].verdicts["sz"] == "no_concern"
 
 
@@ -103,11 +110,13 @@ def test_an_overruled_verdict_changes_the_result_and_both_are_kept(user, screene
     for take in flagged:
         reply = user.judge(take, take.result.targets[0].target).json()
     assert reply["sz"]["verdict"] == store.caseload()[0].verdicts["sz"] == "no_concern"
+    assert "uwzględnia oceny logopedy" in user.read(test)
     frog = takes_by_word(store, test)["żaba"]
     assert (frog.result.targets[0].heard, frog.review) == ("z", {0: "ʐ"})
     for take in flagged:
         reply = user.judge(take, "").json()
     assert reply["sz"]["verdict"] == "see_therapist"
+    assert "uwzględnia oceny logopedy" not in user.read(test)
 
 
 def test_a_therapist_can_judge_a_take_that_was_sent_back(user, screener, store):
@@ -220,6 +229,7 @@ def test_the_research_set_holds_only_agreed_and_reviewed_recordings(
     for name, consents in (("Halina", {"research": "on"}), ("Bogdan", {})):
         test = user.begin(name, group="Motylki", **consents)
         user.answer(test, most=20)
+        assert ("jeszcze nie ma" in user.client.get("/group/research").text) == bool(consents)
         takes = takes_by_word(store, test)
         for word, judgement in judgements.items():
             user.judge(takes[word], judgement)
@@ -252,3 +262,29 @@ def test_training_accepts_the_research_set(cli, user, store, tmp_path):
     plan = json.loads(printed)
     assert plan["rejected"] == []
     assert [split["recordings"] for split in plan["splits"].values()] == [4, 4, 4]
+
+
+@pytest.mark.parametrize("export", [recordings_with_textgrids, research_set])
+def test_a_zip_goes_on_when_a_child_is_deleted_under_it(user, store, export):
+    for name in ("Ala", "Ola"):
+        test = user.begin(name, research="on")
+        user.answer(test, most=2)
+        for take in store.case(id_of(test)).takes:
+            user.judge(take, "s")
+    children = sorted((s.child for s in store.caseload()), key=lambda child: child.pseudonym)
+    entries = export(store, children)
+    next(entries)
+    store.delete_child(children[0].id)
+    assert sum(name.endswith(".wav") for name, _ in entries) == 2
+
+
+def test_the_workbook_leaves_out_a_child_just_deleted_and_writes_no_file(user, store, monkeypatch):
+    for name in ("Ala", "Ola"):
+        user.answer(user.begin(name), most=1)
+    standings = store.caseload()
+    store.delete_child(1)
+    monkeypatch.setattr(tempfile, "tempdir", "no such folder")
+    _, row = openpyxl.load_workbook(
+        io.BytesIO(group_workbook(store, standings, "pl"))
+    ).active.values
+    assert (row[0], row[4].date()) == ("Ola", date.today())

@@ -10,6 +10,7 @@ import re
 import shutil
 import zipfile
 from contextlib import contextmanager
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -23,9 +24,11 @@ from planted_results import HABITS, said
 from playwright.sync_api import expect, sync_playwright
 
 from keenear.app import store as store_module
+from keenear.app.plan import MOST
 from keenear.app.records import Child
 from keenear.app.spectrogram import spectrogram_png
 from keenear.core.audio import read_audio
+from keenear.screening.answers import Answers
 
 PHONE, LAPTOP = {"width": 375, "height": 667}, {"width": 1280, "height": 720}
 SCREENSHOTS = os.environ.get("KEENEAR_SCREENSHOTS")
@@ -392,6 +395,82 @@ def test_on_a_tablet_a_take_that_a_full_disk_refused_is_sent_again(
     first, second = (audio.samples for audio, _, _ in screener.calls)
     assert np.array_equal(first, second)
     assert len(store.case(1).takes) == 1
+
+
+def test_a_page_left_open_undoes_no_later_change(page, user, store):
+    test = user.begin("Ola", research="on")
+    page.goto("/children/1")
+    store.update_child(replace(store.child(1), consent=None, research=None, guardian="Ewa"))
+    page.get_by_label("Imię i nazwisko").fill("Ola Kot")
+    press(page, "Zapisz", "button")
+    expect(page.get_by_role("status")).to_have_text("Zapisano.")
+    child = store.child(1)
+    assert (child.name, child.guardian) == ("Ola Kot", "Ewa")
+    assert (child.consent, child.research) == (None, None)
+
+    page.goto(f"{test}/answers")
+    store.set_answers(store.session(1), Answers(hearing_worry=True))
+    page.get_by_label("Tak", exact=True).first.check()
+    press(page, "Zapisz", "button")
+    page.wait_for_url("**/result")
+    assert store.session(1).answers == Answers(tongue_between_teeth=True, hearing_worry=True)
+
+
+def test_a_second_click_sends_no_form_and_skips_no_picture(page, user, store):
+    page.goto("/children/new")
+    refused = """form => [1, 2].map(() => !form.dispatchEvent(
+      new SubmitEvent("submit", { bubbles: true, cancelable: true })))"""
+    assert page.locator("form").evaluate(refused) == [False, True]
+
+    page.goto(user.begin())
+    begin(page)
+    # The event keeps the time at which it was made, however slow the first answer is.
+    page.evaluate("window.clicks = [1, 2].map(() => new MouseEvent('click'))")
+    click = "button => button.dispatchEvent(clicks.shift())"
+    with next_picture(page):
+        page.locator("#skip").evaluate(click)
+    page.locator("#skip").evaluate(click)
+    speak(page, 1)
+    assert [bool(take.file) for take in store.case(1).takes] == [False, True]
+
+
+def test_back_from_a_child_who_was_searched_for_shows_the_list(page, store):
+    store.add_child(Child("Ola"))
+    page.goto("/group")
+    page.get_by_label("Imię i nazwisko").fill("ol")
+    with page.expect_navigation():
+        press(page, "Szukaj", "button")
+    press(page, "Ola")
+    page.wait_for_url("**/children/1")
+    page.go_back()
+    expect(page.locator(".name")).to_have_text(["Ola"])
+
+
+def test_a_tablet_that_lost_its_key_is_told_to_scan_again(browser, store, screener):
+    with running(store, screener, "127.0.0.1") as server, visiting(browser, server) as context:
+        page = context.new_page()
+        page.goto(server.lan_url)
+        child = store.add_child(Child("Ola", consent=date.today()))
+        page.goto(f"/sessions/{store.start_session(child, Answers())}")
+        begin(page)
+        context.clear_cookies()
+        press(page, "Pomiń", "button")
+        expect(page.locator("#problem")).to_contain_text("Zeskanuj kod QR")
+
+
+def test_the_card_of_the_longest_test_fits_one_page(page, user, store, screener):
+    test = user.begin()
+    for _ in range(3 * MOST):
+        user.answer(test, most=1)
+        take = store.case(1).takes[-1]
+        for target in range(len(take.result.targets)):
+            user.judge(take, "unclear", target)
+    assert user.step(test)["done"]
+    for take in store.case(1).takes:
+        for target in range(len(take.result.targets)):
+            user.judge(take, "dʑ" if target else "dʐ", target)  # The widest entries.
+    page.goto(f"{test}/card")
+    inspect(page, "longest-card", printed_pages=1)
 
 
 def test_recording_stops_after_the_word_and_not_before(page):

@@ -156,7 +156,7 @@ def test_withdrawn_consent_stops_a_test_under_way(user):
     ],
 )
 def test_the_adults_answers_change_the_result(user, answer, sentence):
-    plain, told = (user.begin(**answers) for answers in ({}, {answer: "yes"}))
+    plain, told = user.begin("Ala"), user.begin("Ola", **{answer: "yes"})
     assert sentence in user.read(f"{told}/result")
     assert sentence not in user.read(f"{plain}/result")
 
@@ -204,3 +204,15 @@ def test_the_real_screener_sends_silence_back(store):
     stored = store.case(id_of(test)).takes[1]
     also = all_pictures([])["samolot"].also
     assert stored.result == Screener().check(read_audio(WAV, max_s=5), "samolot", alternatives=also)
+
+
+def test_a_form_sent_again_makes_no_second_child_or_test(user, store):
+    first = user.begin("Zosia")
+    assert user.client.post("/children/1/start").url.path == first
+    user.answer(first, most=2)
+    assert user.begin("zosia", hearing_worry="yes") == first
+    assert store.session(1).answers.hearing_worry
+    others = [user.begin("Zosia", age_months=50), user.begin("Zos")]
+    others.append(user.client.post("/children/1/start").url.path)  # A new test, on purpose.
+    assert others == ["/sessions/2", "/sessions/3", "/sessions/4"]
+    assert len(store.caseload()) == 3

@@ -42,6 +42,15 @@ SAVED = {
     "1.;Żak;Łucja;Łódź;4 marca 2021 r.;Ewa\n2.;Bąk; Jaś ;Kraków;25 X 2020;Anna",
     "a group typed two ways": "Dziecko,Grupa,Urodzony\nŁucja Żak,Motylki,2021-03-04\n"
     "Jaś Bąk,MOTYLKI.,2020-10-25",
+    "a parent's plain columns": "Imię;Nazwisko;Imię i nazwisko dziecka;Urodzony\n"
+    "Ewa;Kot;Łucja Żak;2021-03-04\nAnna;Lis;Jaś Bąk;2020-10-25",
+    "a child and a surname": "Dziecko;Nazwisko;Urodzony\nŁucja;Żak;2021-03-04\nJaś;Bąk;2020-10-25",
+    "a nickname too": "Imię;Nazwisko;Pseudonim;Urodzony\nŁucja;Żak;Lu;2021-03-04\n"
+    "Jaś;Bąk;;2020-10-25",
+    "a total under the names": "Lp.;Dziecko;Urodzony\n1;Łucja Żak;2021-03-04\n"
+    "2;Jaś Bąk;2020-10-25\nRazem;2",
+    "captions": "Name;Born\nŁucja Żak;2021-03-04\n\nŻabki\nName;Born\nJaś Bąk;2020-10-25\n"
+    "Stan na 1.09.2026\nmgr Anna Nowak",
     "PESEL": "Uczeń;Nr PESEL\nŁucja Żak;21230412342\nJaś  Bąk;20302512340",
     "xlsx": xlsx(
         ["Lista"],
@@ -91,6 +100,7 @@ def test_date_spellings(cell):
         ("Ola;2021-03-04\nAla;31.02.2021", "Line 3: “31.02.2021” is not a date"),
         ("Ola;2031-03-04", "is not a date"),
         ("Ola;1985-03-04", "is not a date"),
+        ("Ala;2021.03\nOla;2021.1", "Line 3: the date “2021.1” can be read in two ways"),
         ("Ola;2021", "is not a date"),
         ("Ola;5 lat", "is not a date"),
         ("Ola;21230412340", "is not a date of birth or a PESEL"),
@@ -135,7 +145,7 @@ def test_importing_again_adds_only_the_new_and_a_bad_row_adds_nobody(client, sto
 def test_a_birth_month_missing_on_one_side_makes_no_second_child(store):
     store.add_roster([Child("Ola"), Child("Ala", MARCH), Child("Jaś"), Child("Jaś", MARCH)])
     again = [Child("Ola", MARCH), Child("Ala"), Child("Jaś", OCTOBER), Child("Jaś", MARCH)]
-    assert store.add_roster([*again, Child("Ola", OCTOBER)]) == 1
+    assert store.add_roster([*again, Child("Ola", OCTOBER)]).new == [Child("Ola", OCTOBER)]
     assert [store.child(n).born for n in range(1, 6)] == [MARCH, MARCH, OCTOBER, MARCH, OCTOBER]
 
 
@@ -160,3 +170,36 @@ def test_a_merged_group_cell_covers_its_rows(cells, groups):
     rows = [f"{cell};Ola {n};2021-03-04" for n, cell in enumerate(cells)]
     found = roster("\n".join(["Grupa;Dziecko;Urodzony", *rows]))
     assert [child.group_name for child in found.children] == groups
+
+
+@pytest.mark.parametrize(
+    "header", ["Imię;Nazwisko;Imię;Nazwisko", "Imię i nazwisko;Telefon;Imię;Nazwisko"]
+)
+def test_a_parents_name_is_never_guessed_to_be_the_childs(header):
+    with pytest.raises(RefusalError, match="in two columns"):
+        roster(f"Rodzic;;Dziecko\n{header};Urodzony\nMaria;Kot;Anna;Kot;2021-03-04")
+
+
+def test_a_double_spaced_list_keeps_its_undated_child():
+    found = roster("Name;Born\n\nAla;2021-03-04\n\nOla\n\nEla;2021-03-04")
+    assert [child.name for child in found.children] == ["Ala", "Ola", "Ela"]
+
+
+def test_a_formula_without_a_result_is_named_and_not_taken_for_an_empty_cell():
+    with pytest.raises(RefusalError, match=r"Line 2: “=EDATE\(C2,12\)” is not a date"):
+        roster(xlsx(["Name", "Born"], ["Ola", "=EDATE(C2,12)"]))
+
+
+def test_a_changed_birth_month_is_refused_and_makes_no_second_child(store):
+    store.add_roster([Child("Anna Kot", MARCH)])
+    with pytest.raises(RefusalError, match="Anna Kot is already in this group with another"):
+        store.add_roster([Child("Jan Lis", MARCH), Child("Anna Kot", OCTOBER)])
+    assert [(s.child.name, s.child.born) for s in store.caseload()] == [("Anna Kot", MARCH)]
+
+
+def test_the_same_list_under_another_name_makes_no_second_children(client, store):
+    for file in ("Motylki.csv", "Motylki (1).csv"):
+        data = f"{PLAIN}Ola;04.03.2021".encode()
+        reply = client.post("/group/roster", params={"file": file}, content=data).json()
+    assert "W innej grupie, więc bez zmian: Łucja Żak, Jaś Bąk." in reply["message"]
+    assert store.groups() == {"Motylki": 3, "Motylki (1)": 1}

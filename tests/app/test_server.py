@@ -110,21 +110,24 @@ def test_the_lan_address_is_that_of_the_default_route():
 
 def test_the_command_prints_a_code_and_stops_cleanly_on_ctrl_c(tmp_path):
     options = ["--port", "0", "--no-browser", "--data", tmp_path, "--lan", "--address", "127.0.0.1"]
-    with subprocess.Popen(
-        [sys.executable, "-m", "keenear", "serve", *options],
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        encoding="utf-8",
-        # A shell that runs the tests in the background has them ignore Ctrl-C.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    ) as process:
+    with (
+        httpx.Client(verify=False) as idle,
+        subprocess.Popen(
+            [sys.executable, "-m", "keenear", "serve", *options],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            encoding="utf-8",
+            # A shell that runs the tests in the background has them ignore Ctrl-C.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process,
+    ):
         try:
             printed = ""
             while "is running at" not in printed and (line := process.stdout.readline()):
                 printed += line
             assert "█" in printed
             url = printed.partition("is running at ")[2].split()[0]
-            assert httpx.get(url, verify=False, follow_redirects=True).status_code == 200
+            assert idle.get(url, follow_redirects=True).status_code == 200
         finally:
             process.send_signal(signal.SIGINT)
         assert process.stdout.read() == "keenear has stopped; every confirmed answer is saved.\n"

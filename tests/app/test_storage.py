@@ -9,6 +9,7 @@ from app.harness import WAV, id_of
 from planted_results import HABITS, said
 
 from keenear.app.backup import back_up, restore
+from keenear.app.exports.archive import zipped
 from keenear.app.folder import DATABASE, SCHEMA_VERSION
 from keenear.app.store import Store
 from keenear.core.errors import KeenearError
@@ -161,3 +162,16 @@ def test_a_damaged_database_is_named_and_left_alone(cli, backup, tmp_path, comma
     status, _, errors = cli(command, *rest[command], "--data", folder)
     assert (status, "is damaged" in errors) == (1, True)
     assert (everything_in(folder), (tmp_path / "new.zip").exists()) == (before, False)
+
+
+def test_a_backup_goes_on_when_a_child_is_deleted_under_it(store, backup, tmp_path, monkeypatch):
+    def interrupted(entries):
+        for number, entry in enumerate(entries):
+            yield entry
+            if number == 1:
+                store.delete_child(2)
+
+    monkeypatch.setattr("keenear.app.backup.zipped", lambda entries: zipped(interrupted(entries)))
+    saved = back_up(store.folder, tmp_path / "later.zip")
+    assert (saved.recordings, saved.missing) == (2, 2)
+    assert restore(tmp_path / "later.zip", tmp_path / "other") == saved

@@ -6,7 +6,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,12 +46,14 @@ def back_up(folder: Path, file: Path) -> Contents:
         raise KeenearError(f"{file} already exists; choose a new name for the backup.")
     with closing(open_database(folder)) as live, closing(sqlite3.connect(":memory:")) as snapshot:
         live.backup(snapshot)
-        present = [name for name in _files(snapshot) if (folder / RECORDINGS / name).exists()]
+        names, present = _files(snapshot), []
 
         def entries() -> Iterator[Entry]:
             yield DATABASE, snapshot.serialize()
-            for name in present:
-                yield f"{RECORDINGS}/{name}", (folder / RECORDINGS / name).read_bytes()
+            for name in names:
+                with suppress(FileNotFoundError):  # Lost, or its child has just been deleted.
+                    yield f"{RECORDINGS}/{name}", (folder / RECORDINGS / name).read_bytes()
+                    present.append(name)
 
         write_private(file, zipped(entries()))
         return _contents(snapshot, present)

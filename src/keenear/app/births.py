@@ -38,6 +38,8 @@ def birth_months(cells: dict[int, str], today: date) -> dict[int, date]:
         readings = {o: d for o, d in _readings(text).items() if d and is_plausible(d, today)}
         if not readings:
             raise RefusalError("bad_date", line=line, value=cell[:40], years=MAX_AGE_YEARS)
+        if re.fullmatch(r"\d{4}[.,]1", text):  # A spreadsheet makes this of 2021.10 too.
+            raise RefusalError("ambiguous_date", line=line, value=cell)
         alike[re.sub(r"\d\d?|[a-z]+", "_", text)][line] = readings
     months = {}
     for shape, lines in alike.items():
@@ -55,6 +57,8 @@ def birth_months(cells: dict[int, str], today: date) -> dict[int, date]:
 
 def _readings(text: str) -> dict[str, date | None]:
     """The date under each order of day, month and year that fits the number of its parts."""
+    if re.match('=[^"]', text):  # A formula, whose numbers are not the date's.
+        return {}
     if serial := re.fullmatch(r"(\d{5})([.,]\d+)?", text):
         return {"excel": _EXCEL_EPOCH + timedelta(int(serial[1]))}
     if re.fullmatch(r"\d{10,11}", text):

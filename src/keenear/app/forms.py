@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, replace
 from datetime import date
+from urllib.parse import parse_qsl
 
 from keenear.app.births import MAX_AGE_YEARS, is_plausible
 from keenear.app.names import tidy
@@ -14,6 +15,19 @@ Fields = dict[str, str]
 
 def birth_years() -> range:
     return range(date.today().year, date.today().year - MAX_AGE_YEARS - 1, -1)
+
+
+def with_edits(stored: Fields, form: Fields) -> Fields:
+    """What is stored now, changed only where the form differs from what its page first showed.
+
+    A page left open would otherwise undo later changes, such as a consent's withdrawal.
+    """
+    if "shown" not in form:
+        return form
+    shown = dict(parse_qsl(form["shown"]))
+    edited = {name for name in {*form, *shown} - {"shown"} if form.get(name) != shown.get(name)}
+    kept = {name: value for name, value in stored.items() if name not in edited and value}
+    return kept | {name: form[name] for name in edited if name in form}
 
 
 def with_details(child: Child, form: Fields) -> Child:

@@ -3,13 +3,12 @@
 import io
 import re
 import zipfile
-from collections import Counter
 from dataclasses import dataclass
 from datetime import date
-from functools import lru_cache
 from itertools import islice
 
 from keenear.app.births import birth_months
+from keenear.app.headings import is_header, meanings
 from keenear.app.names import folded, tidy
 from keenear.app.records import Child
 from keenear.app.refusal import RefusalError
@@ -19,28 +18,14 @@ from keenear.core.tables import TableRow, read_table
 MAX_ROSTER_BYTES = 5_000_000
 MAX_ROSTER_ROWS = 5_000
 
-# Whole headings, folded, with a space for any punctuation.
-_OF_CHILD = "( (dziecka|ucznia|wychowanka))?"
-_HEADINGS = {
-    "guardian": r"((imie i nazwisko|nazwisko i imie) )?"
-    r"(rodzic|opiekun|parent|guardian)(a|e|s|owie)?( (opiekuna?|prawny|prawnego|guardian|name|1))*",
-    "name": rf"(imi(e|ona)( i)? nazwisko|nazwisko( i)? imi(e|ona)( imiona)?){_OF_CHILD}"
-    r"|dziecko|uczen|wychowanek|pseudonim|((child|pupil|student)( s)? |full ?)?name"
-    r"|child|pupil|student|nickname",
-    "first": rf"(pierwsze )?imi(e|ona)( imiona| pierwsze| 1)?{_OF_CHILD}|(first|given) ?name",
-    "last": rf"nazwisko{_OF_CHILD}|(last|family|sur) ?name",
-    "born": rf"((data|miesiac|miesiac i rok|rok i miesiac) ?ur(odz|odzenia|odzin)?{_OF_CHILD}"
-    r"|data i miejsce ur(odzenia)?|urodzon[yae]( a)?|ur|born|dob|birthday|date of birth"
-    r"|birth ?(date|month))( [drmy]+)*",
-    "pesel": rf"((nr|numer) )?pesel{_OF_CHILD}",
-    "group": r"(nazwa )?(grup[ay]|oddzialu?|klas[ay])( (przedszkolna|oddzial|klasa))?|group|class",
-}
 _EMPTY = {"", "-", "–", "—", "?", "brak", "b/d", "n/a", "na", "#n/a", "null"}
 # A label may have a count, a name or a date beside it, but Suma and Data are surnames too.
 _LABEL = re.compile(
     r"(razem|ogolem|lacznie|liczba|podpis)\b|wychowawc|sporzadz|(suma?|total|data( wydruku)?|.*:)$"
 )
-_REMARK = re.compile(r"(suma?|total|grupa|oddzial|klasa)\b|#|.*:")
+_REMARK = re.compile(
+    r"(suma?|total|grupa|oddzial|klasa|stan na|rok szkolny|mgr|dyrektor|logopeda)\b|#|.*:"
+)
 
 
 @dataclass(frozen=True)
@@ -55,15 +40,17 @@ class Roster:
 def read_roster(data: bytes, name: str, group: str, today: date) -> Roster:
     """`group` is for the rows that name none. One bad row refuses the whole file."""
     lines, skipped = {}, []
-    for row in _table(data, name):
+    table = _table(data, name)
+    captions = _captions(table)
+    for row in table:
         cells: dict[str, str] = {}
-        for heading, cell in row.cells.items():
-            if folded(cell) not in _EMPTY:
-                cells.setdefault(_meaning(heading), cell)
+        for heading, meaning in meanings(tuple(row.cells)).items():
+            if folded(row.cells[heading]) not in _EMPTY:
+                cells.setdefault(meaning, row.cells[heading])
         parts = [cells.get("first", cells.get("name", "")), cells.get("last", "")]
         child = tidy(" ".join(parts))
         born = cells.get("born") or cells.get("pesel")
-        if _holds_no_child(row, folded(child), born):
+        if row.line in captions or _holds_no_child(row, folded(child), born):
             skipped.append(row.line)
         elif not child:
             raise RefusalError("row_without_name", line=row.line)
@@ -92,12 +79,22 @@ def _groups(cells: list[str | None], otherwise: str) -> list[str]:
     return groups[1:]
 
 
+def _captions(table: list[TableRow]) -> set[int]:
+    """The lines of lone cells between two blocks of rows, such as the next group's name."""
+    lines = {row.line for row in table}
+    if all(line + 1 not in lines for line in lines):  # The whole list is double-spaced.
+        return set()
+    lone = (row.line for row in table[1:-1] if sum(map(bool, row.cells.values())) == 1)
+    return {line for line in lone if not {line - 1, line + 1} & lines}
+
+
 def _holds_no_child(row: TableRow, name: str, born: str | None) -> bool:
     filled = [folded(cell) for cell in row.cells.values() if cell]
     if not any(map(str.isalnum, "".join(filled))):  # A rule, a fence or an ornament.
         return True
     if not born:
-        return not name or bool(_LABEL.match(name) or _REMARK.match(name))
+        label = filled[0] if name[:1].isdigit() else name  # A total may stand under the names.
+        return not name or bool(_LABEL.match(label) or _REMARK.match(name))
     # Official forms number their columns in the row under the header.
     numbering = all(re.fullmatch(r"\d\d?\.?", cell) for cell in filled)
     return numbering or bool(_LABEL.match(name or filled[0]))
@@ -106,7 +103,7 @@ def _holds_no_child(row: TableRow, name: str, born: str | None) -> bool:
 def _table(data: bytes, name: str) -> list[TableRow]:
     try:
         table = read_table(
-            data, name, _is_header, "a name and a date of birth", repeats_allowed=True
+            data, name, is_header, "a name and a date of birth", repeats_allowed=True
         )
         rows = list(islice(table, MAX_ROSTER_ROWS + 1))
     except RefusalError:
@@ -122,20 +119,3 @@ def _count_sheets(data: bytes) -> int:
     if not zipfile.is_zipfile(file := io.BytesIO(data)):
         return 1
     return sum(name.startswith("xl/worksheets/sheet") for name in zipfile.ZipFile(file).namelist())
-
-
-def _is_header(headings: list[str]) -> bool:
-    meanings = Counter(map(_meaning, headings))
-    names, births = (
-        max(meanings[key] for key in keys)
-        for keys in (("name", "first", "last"), ("born", "pesel"))
-    )
-    if min(names, births) > 1:
-        raise RefusalError("roster_side_by_side")
-    return bool(names and births)
-
-
-@lru_cache(maxsize=256)
-def _meaning(heading: str) -> str:
-    words = " ".join(re.findall(r"[a-z0-9]+", folded(heading[:100])))
-    return next((key for key, known in _HEADINGS.items() if re.fullmatch(known, words)), "")

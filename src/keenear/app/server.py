@@ -3,6 +3,7 @@
 import errno
 import gc
 import ipaddress
+import logging
 import secrets
 import socket
 import tempfile
@@ -94,7 +95,13 @@ def _config(app: Starlette, certificate: Path | None = None) -> uvicorn.Config:
         timeout_graceful_shutdown=2,
     )
     config.load()
+    logging.getLogger("uvicorn.error").addFilter(_is_news)
     return config
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """An idle HTTPS connection outlasts the shutdown, which uvicorn calls an error."""
+    return not record.getMessage().startswith("Cancel 0 running")
 
 
 def _bind(address: str, port: int) -> socket.socket:
@@ -108,7 +115,8 @@ def _bind(address: str, port: int) -> socket.socket:
         if error.errno == errno.EADDRINUSE:
             raise KeenearError(
                 f"Port {port} is busy; keenear may already be running at "
-                f"http://{LOOPBACK}:{port}/, or choose another port with --port."
+                f"http://{LOOPBACK}:{port}/ or at the link that --lan printed. "
+                "If not, choose another port with --port."
             ) from error
         raise KeenearError(f"Cannot listen on {address}, port {port}: {error.strerror}.") from error
     # Connections inherit this. Without it a reply's body waits 40 ms behind its headers.

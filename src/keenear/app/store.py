@@ -5,9 +5,8 @@ import secrets
 import shutil
 import sqlite3
 import threading
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import date
 from importlib.metadata import version
@@ -23,6 +22,7 @@ from keenear.app.folder import (
     open_database,
     write_private,
 )
+from keenear.app.intake import Intake, take_in
 from keenear.app.names import sort_key
 from keenear.app.pictures import MAX_OWN_WORDS, Picture
 from keenear.app.plan import next_step
@@ -37,11 +37,12 @@ _UNTESTED = NEEDS.index(None)
 
 @dataclass(frozen=True)
 class Standing:
-    """A line of the caseload: the test that speaks for a child, and its verdicts."""
+    """A line of the caseload: the test that speaks for a child, and any test to be resumed."""
 
     child: Child
     session: Session | None
     verdicts: dict[Series, SeriesVerdict]
+    waiting: Session | None
 
 
 class Store:
@@ -77,16 +78,24 @@ class Store:
             takes = self._query("SELECT * FROM takes WHERE session_id = ? ORDER BY id", session_id)
             return Case(self.child(session.child_id), session, tuple(map(rows.take_of, takes)))
 
+    def cases(self, child_id: int) -> list[Case]:
+        """The newest first; none for a child who has been deleted."""
+        with self._lock:
+            return [self.case(session.id) for session in self.sessions(child_id)]
+
     def take(self, take_id: int) -> Take:
         return rows.take_of(self._row("takes", take_id))
 
-    def has_recording(self, take: Take) -> bool:
-        return (self.folder / RECORDINGS / (take.file or "")).is_file()
-
     def recording(self, take: Take) -> Path:
-        if not self.has_recording(take):
+        if not (path := self.folder / RECORDINGS / (take.file or "")).is_file():
             raise RefusalError("recording_missing", 404)
-        return self.folder / RECORDINGS / str(take.file)
+        return path
+
+    def wav(self, take: Take) -> bytes | None:
+        """None if it is lost, or its child has been deleted since the take was read."""
+        with self._lock, suppress(RefusalError):
+            return self.recording(take).read_bytes()
+        return None
 
     def groups(self) -> dict[str, int]:
         """Each named group, with its number of children."""
@@ -118,32 +127,16 @@ class Store:
         with self._transaction():
             return self._insert_child(child)
 
-    def add_roster(self, children: Sequence[Child]) -> int:
-        """Add those who are not yet in their group, all or none, and count them.
-
-        A birth month missing on one side makes no second child; the roster's fills the gap.
-        """
+    def add_roster(self, children: Sequence[Child]) -> Intake:
+        """Add those who are new, all or none."""
         with self._transaction():
-            known: dict[tuple[str, str], list[Child]] = defaultdict(list)
-            for child in map(rows.child_of, self._query("SELECT * FROM children")):
-                known[sort_key(child.name), child.group_name].append(child)
-
-            def claim(child: Child, *, exactly: bool) -> bool:
-                namesakes = known[sort_key(child.name), child.group_name]
-                for other in namesakes:
-                    if other.born == child.born or not (exactly or (other.born and child.born)):
-                        namesakes.remove(other)
-                        if child.born and not other.born:
-                            self._update("children", other.id, born=child.born.isoformat())
-                            self._rank(other.id)
-                        return True
-                return False
-
-            unmatched = [child for child in children if not claim(child, exactly=True)]
-            new = [child for child in unmatched if not claim(child, exactly=False)]
-            for child in new:
+            intake = take_in(children, map(rows.child_of, self._query("SELECT * FROM children")))
+            for child in intake.new:
                 self._insert_child(child)
-            return len(new)
+            for child in intake.dated:
+                self._update("children", child.id, **rows.child_columns(child))
+                self._rank(child.id)
+            return intake
 
     def update_child(self, child: Child) -> None:
         with self._changing(child.id):
@@ -160,11 +153,29 @@ class Store:
                 self._query("DELETE FROM children WHERE id = ?", child_id)
             erase_deleted(self._database)
 
+    def start_first_test(self, child: Child, answers: Answers) -> int:
+        """Add the child too. The same form sent again, after Back, continues today's test."""
+        require_consent(child)
+        with self._lock:
+            for known in self.caseload(child.group_name, child.name):
+                test = known.waiting
+                same = sort_key(known.child.name) == sort_key(child.name) and known.child.consent
+                if same and known.child.born == child.born and test and test.day == date.today():
+                    self.set_answers(test, answers)
+                    return test.id
+            return self.start_session(self.add_child(child), answers)
+
     def start_session(
         self, child_id: int, answers: Answers, practice_words: Sequence[str] = ()
     ) -> int:
+        """One of the same kind that was just begun, and has no answer yet, serves again."""
         with self._changing(child_id):
             require_consent(self.child(child_id))
+            for last in self.sessions(child_id)[:1]:
+                same = (last.day, last.practice_words) == (date.today(), tuple(practice_words))
+                if same and last.is_open and not self.case(last.id).takes:
+                    self._update("sessions", last.id, answers=json.dumps(asdict(answers)))
+                    return last.id
             session_id = self._insert(
                 "sessions",
                 child_id=child_id,
@@ -242,9 +253,10 @@ class Store:
             self._query("DELETE FROM own_words WHERE id = ?", word_id)
 
     def _standing(self, row: sqlite3.Row) -> Standing:
-        shown = row["shown_session_id"]
-        session = self.session(shown) if shown else None
-        return Standing(rows.child_of(row), session, json.loads(row["verdicts"]))
+        tests = self.tests(row["id"]) if row["shown_session_id"] else []
+        shown = next((test for test in tests if test.id == row["shown_session_id"]), None)
+        waiting = next((test for test in (*tests[:1], shown) if test and test.is_open), None)
+        return Standing(rows.child_of(row), shown, json.loads(row["verdicts"]), waiting)
 
     def _insert_child(self, child: Child) -> int:
         columns = rows.child_columns(child)

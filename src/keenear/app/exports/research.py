@@ -7,7 +7,7 @@ from pathlib import Path
 from keenear.app.case import Heard
 from keenear.app.exports.archive import Entry
 from keenear.app.records import Child
-from keenear.app.refusal import DATA
+from keenear.app.refusal import DATA, RefusalError
 from keenear.app.review import DISTORTED, OMITTED, UNCLEAR
 from keenear.app.store import Store
 from keenear.core.tables import write_tsv
@@ -18,19 +18,28 @@ _COLUMNS = ("path", "text", "speaker", "age_months", "language", "spoken", "repe
 
 
 def research_set(store: Store, children: Iterable[Child]) -> Iterator[Entry]:
+    """Refuses at once where the set would be empty."""
+    agreed = [child for child in children if child.consent and child.research]
+    if not agreed:
+        raise RefusalError("no_research_consent", 409)
+    cases = (case for child in agreed for case in store.cases(child.id))
+    if not any(spoken(heard) for case in cases for heard in case.heard):
+        raise RefusalError("nothing_reviewed", 409)
+    return _entries(store, agreed)
+
+
+def _entries(store: Store, agreed: list[Child]) -> Iterator[Entry]:
     rows: list[list[object]] = []
     left_out = 0
-    agreed = [child for child in children if child.consent and child.research]
     # The caseload's order would give away names by the alphabet.
     for child in sorted(agreed, key=lambda child: child.pseudonym):
-        for session in reversed(store.sessions(child.id)):
-            case = store.case(session.id)
+        for case in reversed(store.cases(child.id)):
             for heard in case.heard:
-                if (tokens := spoken(heard)) is None or not store.has_recording(heard.take):
+                if (tokens := spoken(heard)) is None or not (wav := store.wav(heard.take)):
                     left_out += 1
                     continue
                 path = f"audio/{child.pseudonym}-{len(rows):05}.wav"
-                yield path, store.recording(heard.take).read_bytes()
+                yield path, wav
                 speaker = [f"child-{child.pseudonym}", case.age_months, "pl"]
                 rows.append(
                     [path, heard.program.prompt, *speaker, tokens, int(heard.take.repeated)]

@@ -17,12 +17,12 @@ from keenear.app.store import Store
 def recordings_with_textgrids(store: Store, children: Iterable[Child]) -> Iterator[Entry]:
     """A folder for each child and, within it, for each session."""
     for child in children:
-        for session in store.sessions(child.id):
-            folder = f"{_file_name(child.name)}-{child.id}/{session.day}-{session.id}"
-            for number, heard in enumerate(store.case(session.id).heard, 1):
+        for case in store.cases(child.id):
+            folder = f"{_file_name(child.name)}-{child.id}/{case.session.day}-{case.session.id}"
+            for number, heard in enumerate(case.heard, 1):
                 stem = f"{folder}/{number:02}-{_file_name(heard.result.prompt)}"
-                if store.has_recording(heard.take):
-                    yield f"{stem}.wav", store.recording(heard.take).read_bytes()
+                if wav := store.wav(heard.take):
+                    yield f"{stem}.wav", wav
                 yield f"{stem}.TextGrid", _textgrid(heard)
 
 

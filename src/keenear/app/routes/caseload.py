@@ -11,12 +11,13 @@ from keenear.app.call import Call, route, whole_number
 from keenear.app.exports.archive import Entry, zipped
 from keenear.app.exports.research import research_set
 from keenear.app.exports.textgrids import recordings_with_textgrids
+from keenear.app.exports.workbook import group_workbook
 from keenear.app.names import tidy
 from keenear.app.records import Child
-from keenear.app.refusal import RefusalError
 from keenear.app.roster import MAX_ROSTER_BYTES, read_roster
 
 PAGE_CHILDREN = 100
+_MOST_LISTED = 30
 _XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 
@@ -40,24 +41,23 @@ def import_roster(call: Call) -> Response:
     file = call.query("file") or "roster"
     group = tidy(call.query("group") or PurePath(file).stem[:60])
     roster = read_roster(call.body, file, group, date.today())
-    added = call.store.add_roster(roster.children)
+    intake = call.store.add_roster(roster.children)
+    added, elsewhere = len(intake.new), [child.name for child in intake.in_other_groups]
     counts = {
         "known": len(roster.children) - added,
+        "elsewhere": ", ".join(elsewhere[:_MOST_LISTED] + ["…"] * (len(elsewhere) > _MOST_LISTED)),
         "undated": sum(child.born is None for child in roster.children),
         "several_sheets": roster.several_sheets,
-        "skipped": ", ".join(map(str, roster.skipped_lines[:20])),
+        "skipped": ", ".join(map(str, roster.skipped_lines[:_MOST_LISTED])),
     }
     sentences = [call.text("roster.added", value=added)]
     sentences += [call.text(f"roster.{key}", value=value) for key, value in counts.items() if value]
     groups = {child.group_name for child in roster.children}
-    shown = urlencode({"group": groups.pop() if len(groups) == 1 else ""})
+    shown = urlencode({"group": groups.pop() if len(groups) == 1 and not elsewhere else ""})
     return JSONResponse({"message": " ".join(sentences), "url": f"/group?{shown}"})
 
 
 def export_workbook(call: Call) -> Response:
-    # openpyxl takes a fifth of a second to import, which the app's start can do without.
-    from keenear.app.exports.workbook import group_workbook
-
     data = group_workbook(call.store, call.store.caseload(_group(call)), call.lang)
     return Response(data, media_type=_XLSX, headers=_attachment("group", "xlsx"))
 
@@ -67,10 +67,7 @@ def export_recordings(call: Call) -> Response:
 
 
 def export_research(call: Call) -> Response:
-    children = _children(call)
-    if not any(child.research for child in children):
-        raise RefusalError("no_research_consent", 409)
-    return _zip("research", research_set(call.store, children))
+    return _zip("research", research_set(call.store, _children(call)))
 
 
 def _group(call: Call) -> str | None:

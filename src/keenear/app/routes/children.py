@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from typing import Any
+from urllib.parse import urlencode
 
 from starlette.responses import Response
 
@@ -9,7 +10,6 @@ from keenear.app import forms
 from keenear.app.call import Call, redirect, route
 from keenear.app.records import Child
 from keenear.app.refusal import RefusalError
-from keenear.app.store import require_consent
 from keenear.screening.answers import NO_ANSWERS
 
 HOME_CHILDREN = 12
@@ -22,18 +22,16 @@ def home(call: Call) -> Response:
 def first_test(call: Call) -> Response:
     """A parent's one form: consent, the child and the questions."""
 
-    def save() -> str:
-        child = forms.with_consent(forms.with_details(Child(""), call.form), call.form)
-        require_consent(child)
-        child_id = call.store.add_child(child)
-        return f"/sessions/{call.store.start_session(child_id, forms.answers_of(call.form))}"
+    def save(form: forms.Fields) -> str:
+        child = forms.with_consent(forms.with_details(Child(""), form), form)
+        return f"/sessions/{call.store.start_first_test(child, forms.answers_of(form))}"
 
     return _form_page(call, "first_test", {}, save)
 
 
 def new_child(call: Call) -> Response:
-    def save() -> str:
-        child = forms.with_consent(forms.with_details(Child(""), call.form), call.form)
+    def save(form: forms.Fields) -> str:
+        child = forms.with_consent(forms.with_details(Child(""), form), form)
         return f"/children/{call.store.add_child(child)}"
 
     return _form_page(call, "new_child", {"group": call.query("group")}, save)
@@ -42,11 +40,11 @@ def new_child(call: Call) -> Response:
 def child_page(call: Call) -> Response:
     child = call.store.child(call.id)
 
-    def save() -> str:
-        call.store.update_child(forms.with_consent(forms.with_details(child, call.form), call.form))
+    def save(form: forms.Fields) -> str:
+        call.store.update_child(forms.with_consent(forms.with_details(child, form), form))
         return f"/children/{child.id}?saved=1"
 
-    cases = [call.store.case(session.id) for session in call.store.sessions(child.id)]
+    cases = call.store.cases(child.id)
     saved = bool(call.query("saved")) and not call.posted
     fields = forms.child_fields(child)
     return _form_page(call, "child", fields, save, child=child, cases=cases, saved=saved)
@@ -56,22 +54,22 @@ def start_test(call: Call) -> Response:
     """The questions, filled in from the last test, and the consent if it is still missing."""
     child = call.store.child(call.id)
 
-    def save() -> str:
-        if not child.consent:
-            call.store.update_child(forms.with_consent(child, call.form))
-        return f"/sessions/{call.store.start_session(child.id, forms.answers_of(call.form))}"
+    def save(form: forms.Fields) -> str:
+        if "consent" in form and not child.consent:
+            call.store.update_child(forms.with_consent(child, form))
+        return f"/sessions/{call.store.start_session(child.id, forms.answers_of(form))}"
 
-    answers = next((test.answers for test in call.store.tests(child.id)), NO_ANSWERS)
-    fields = forms.child_fields(child) | forms.answer_fields(answers)
-    return _form_page(call, "start", fields, save, child=child)
+    last = next(iter(call.store.tests(child.id)), None)
+    fields = forms.child_fields(child) | forms.answer_fields(last.answers if last else NO_ANSWERS)
+    return _form_page(call, "start", fields, save, child=child, last=last)
 
 
 def change_answers(call: Call) -> Response:
     """An adult often sees the tongue only while the child names the pictures."""
     case = call.store.case(call.id)
 
-    def save() -> str:
-        call.store.set_answers(case.session, forms.answers_of(call.form))
+    def save(form: forms.Fields) -> str:
+        call.store.set_answers(case.session, forms.answers_of(form))
         return f"/sessions/{case.session.id}/result"
 
     return _form_page(call, "answers", forms.answer_fields(case.session.answers), save, case=case)
@@ -80,7 +78,7 @@ def change_answers(call: Call) -> Response:
 def delete_child(call: Call) -> Response:
     child = call.store.child(call.id)
 
-    def save() -> str:
+    def save(_: forms.Fields) -> str:
         call.store.delete_child(child.id)
         return "/group" if child.group_name else "/"
 
@@ -88,17 +86,22 @@ def delete_child(call: Call) -> Response:
 
 
 def _form_page(
-    call: Call, template: str, fields: forms.Fields, save: Callable[[], str], **context: Any
+    call: Call,
+    template: str,
+    fields: forms.Fields,
+    save: Callable[[forms.Fields], str],
+    **context: Any,
 ) -> Response:
     """Show a form, or save it. A refused form comes back as it was typed, with the reason."""
+    context |= {"shown": urlencode(fields), "years": forms.birth_years()}
     error, status = None, 200
     if call.posted:
+        fields = forms.with_edits(fields, call.form)
         try:
-            return redirect(save())
+            return redirect(save(fields))
         except RefusalError as refusal:
-            fields, error, status = call.form, refusal.sentence(call.lang), refusal.status
-    years = forms.birth_years()
-    return call.page(template, status, fields=fields, error=error, years=years, **context)
+            error, status = refusal.sentence(call.lang), refusal.status
+    return call.page(template, status, fields=fields, error=error, **context)
 
 
 ROUTES = [

@@ -4,7 +4,8 @@ export async function post(path, parameters = {}, body = undefined) {
   let response, reply;
   try {
     response = await fetch(`${path}?${new URLSearchParams(parameters)}`, { method: "POST", body });
-    reply = await response.json();
+    const isJson = response.headers.get("Content-Type") === "application/json";
+    reply = isJson ? await response.json() : { error: await response.text() };
   } catch {
     throw new Error(document.body.dataset.offline);
   }

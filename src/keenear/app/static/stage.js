@@ -9,6 +9,8 @@ const CLIPPED_PEAK = 0.98;
 const LOUD_NOTICE_MS = 2000;
 // A child's double tap must not end the take that it began.
 const SHORTEST_TAKE_S = 0.8;
+// Nor may a double click skip two pictures.
+const SHORTEST_SKIP_MS = 500;
 
 const byId = (id) => document.getElementById(id);
 const setup = JSON.parse(byId("setup").textContent);
@@ -21,6 +23,7 @@ let step = setup.step;
 let state = "ready"; // Or "recording", or "sending".
 let resend = null;
 let loudAt = -Infinity;
+let skippedAt = -Infinity;
 let heard = false;
 
 function open(section) {
@@ -124,7 +127,9 @@ byId("file").addEventListener("change", async ({ target }) => {
   if (state === "ready" && target.files.length) await send("takes", target.files[0]);
   target.value = "";
 });
-byId("skip").addEventListener("click", () => {
+byId("skip").addEventListener("click", ({ timeStamp }) => {
+  if (timeStamp - skippedAt < SHORTEST_SKIP_MS) return;
+  skippedAt = timeStamp;
   microphone.cancel();
   if (state !== "sending") send("skip");
 });

@@ -69,7 +69,7 @@ def name_pictures(page, rows):
             page.keyboard.press("Space")
             page.evaluate("wav => say(wav)", base64.b64encode(row.audio(60).to_wav()).decode())
         else:
-            page.click("#skip")
+            page.click("#skip", delay=600)  # Any quicker, two skips would be a double click.
         page.locator(f"#done:visible, #play:not([data-turn='{turn}'])").first.wait_for()
     return [sum(parts) for parts in zip(waits_ms, page.evaluate(AFTER_REPLIES_MS), strict=True)]
 

@@ -163,10 +163,22 @@ def test_mixed_precision_trains_near_full_precision(train, tmp_path):
     torch.testing.assert_close(mixed, full, atol=5e-3, rtol=0)
 
 
+# A thread of the process group that is still there as Python exits can abort the process.
+RANK = """
+from pathlib import Path
+from keenear.cli.main import main
+try:
+    main()
+finally:
+    threads = [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]
+    assert "gloo" not in str(threads), threads
+"""
+
+
 def test_two_processes_give_the_weights_of_one(train, corpus, encoders, small, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as server:
         port = server.getsockname()[1]
-    command = [sys.executable, "-m", "keenear", "train", "sibilants-paper", "--manifest", corpus]
+    command = [sys.executable, "-c", RANK, "train", "sibilants-paper", "--manifest", corpus]
     command += ["--encoder", encoders["whisper"], "--out", tmp_path / "two"]
     command += options([*small, "training.steps=6"])
     shared = os.environ | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2"}

@@ -4,6 +4,7 @@ Every batch and every random draw follows from the seed and the batch's number. 
 therefore equals an unbroken one, and several processes equal one.
 """
 
+import importlib
 import math
 import signal
 import threading
@@ -52,6 +53,9 @@ class Job(Protocol):
 
 def start_run(settings: TrainingSettings, folder: Path) -> tuple[Accelerator, Reporter]:
     """Join the other processes, if any, and seed the weights that are about to be made."""
+    if torch.distributed.is_available():
+        # Imported any later, it would keep the group for ever, as a default argument.
+        importlib.import_module("torch.distributed.nn")
     # Without `cpu`, accelerate takes several CPU processes for separate runs.
     accelerator = Accelerator(cpu=not torch.accelerator.is_available())
     taken = any((folder / name).exists() for name in (INFO_FILE, CARD_FILE))
@@ -60,6 +64,12 @@ def start_run(settings: TrainingSettings, folder: Path) -> tuple[Accelerator, Re
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(settings.seed)
     return accelerator, Reporter(folder, accelerator.is_main_process)
+
+
+def end_run(accelerator: Accelerator) -> None:
+    """Leave the other processes. A thread of theirs that outlived Python would abort this one."""
+    accelerator.free_memory()  # The wrapped networks hold on to the group, and so to its threads.
+    accelerator.end_training()
 
 
 def count_steps(settings: TrainingSettings, batches_per_epoch: int, processes: int = 1) -> int:

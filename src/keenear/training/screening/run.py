@@ -17,7 +17,7 @@ from keenear.screening.hearing import BRACKETED_VOCABULARY, PLAIN_VOCABULARY
 from keenear.screening.splicing import Utterance
 from keenear.training.batches import Schedule
 from keenear.training.export import load_weights
-from keenear.training.loop import count_steps, fit, start_run
+from keenear.training.loop import count_steps, end_run, fit, start_run
 from keenear.training.plan import Plan, SplitSize, estimate_memory_gb
 from keenear.training.progress import Reporter
 from keenear.training.recipe import check_recipe
@@ -55,7 +55,7 @@ def train(tables: dict[str, Any], rows: Sequence[Row], folder: Path) -> None:
     job = ScreeningJob(network, vocabulary, recipe, _maker(recipe, data, utterances), dev)
     identity = hashlib.sha256(f"{recipe.identity()} {data.fingerprint()}".encode()).hexdigest()
     standing = fit(job, recipe.training, accelerator, folder, identity, reporter)
-    accelerator.end_training()
+    end_run(accelerator)
     if accelerator.is_main_process:
         publish(network, vocabulary, recipe, data, summary, standing, folder, reporter)
 

@@ -18,7 +18,7 @@ from keenear.tonal.recommendation import save_recommendation
 from keenear.tonal.text import scoring_rule
 from keenear.tonal.words import Hearing, read_ctc
 from keenear.training.checkpoint import CHECKPOINT_FILE
-from keenear.training.loop import start_run
+from keenear.training.loop import end_run, start_run
 from keenear.training.progress import Reporter
 from keenear.training.recipe import read_recipe
 from keenear.training.tonal.cache import digest
@@ -99,7 +99,7 @@ def run_grid(cells: Sequence[Cell], rows: Sequence[Row], folder: Path) -> Compar
         )
     recommended = {language: run.folder for language, run in recommend(runs).items()}
     written = [grid.final(cell) for cell in cells if cell.folder in recommended.values()]
-    accelerator.end_training()
+    end_run(accelerator)
     if not accelerator.is_main_process:
         return None
     save_recommendation(recommended, folder)

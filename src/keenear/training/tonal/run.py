@@ -17,7 +17,7 @@ from keenear.tonal.conditioning import Conditioning
 from keenear.tonal.curriculum import plan_stages
 from keenear.tonal.pieces import MAX_PIECE_S
 from keenear.training.checkpoint import CHECKPOINT_FILE
-from keenear.training.loop import fit, start_run
+from keenear.training.loop import end_run, fit, start_run
 from keenear.training.plan import Plan, SplitSize, estimate_memory_gb
 from keenear.training.progress import Reporter
 from keenear.training.recipe import check_recipe
@@ -60,7 +60,7 @@ def train(tables: dict[str, Any], rows: Sequence[Row], folder: Path) -> None:
         raise KeenearError(f"{folder} already holds a model; choose another --out.")
     accelerator, reporter = start_run(recipe.training, folder)
     trained = train_network(recipe, rows, folder, Team(reporter, accelerator), all_splits=False)
-    accelerator.end_training()
+    end_run(accelerator)
     if accelerator.is_main_process:
         ngrams = choose_ngrams(trained.feeder, trained.data)
         publish(trained.feeder, trained.data, trained.plan, ngrams, folder)

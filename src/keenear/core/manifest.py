@@ -1,8 +1,8 @@
 """The manifest: a table with one recording a row."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 
 from keenear.core.audio import Audio, read_audio
@@ -39,11 +39,6 @@ class Row:
         """The recording, found from the manifest's folder. Windows separators work anywhere."""
         return self.manifest.parent / self.path.replace("\\", "/")
 
-    @property
-    def sound(self) -> tuple[str, int | None]:
-        """Equal for rows that name one recording."""
-        return os.path.realpath(self.file) if self.path else self.where, self.channel
-
     def audio(self, max_s: float) -> Audio:
         if not self.path:
             raise KeenearError(f"{self.where}: the path is empty.")
@@ -51,7 +46,7 @@ class Row:
 
 
 def read_manifest(
-    path: str | os.PathLike[str], *, needs_text: bool = True, task: str = "screening"
+    path: str | PathLike[str], *, needs_text: bool = True, task: str = "screening"
 ) -> list[Row]:
     """Read a TSV, CSV or xlsx manifest. No audio is opened. Tonal text must be Unicode."""
     manifest = Path(path)
@@ -75,20 +70,9 @@ def read_manifest(
 
 
 def read_manifests(
-    paths: Iterable[str | os.PathLike[str]], task: str = "screening", *, needs_text: bool = True
+    paths: Iterable[str | PathLike[str]], task: str = "screening", *, needs_text: bool = True
 ) -> list[Row]:
     return [row for path in paths for row in read_manifest(path, needs_text=needs_text, task=task)]
-
-
-def without_repeats(rows: Iterable[Row], *labels: str) -> tuple[list[Row], list[str]]:
-    """Each recording once, or once for each value of these fields; and why others are left out."""
-    seen: dict[object, Row] = {}
-    repeats = []
-    for row in rows:
-        first = seen.setdefault((row.sound, *(getattr(row, label) for label in labels)), row)
-        if first is not row:
-            repeats.append(f"{row.where}: {row.path} was already listed ({first.where}).")
-    return list(seen.values()), repeats
 
 
 def _row(manifest: Path, row: TableRow) -> Row:

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from keenear.core.errors import KeenearError
-from keenear.core.manifest import Row, without_repeats
+from keenear.core.manifest import Row
+from keenear.core.repeats import without_repeats
 from keenear.tonal.languages import family_of
 from keenear.tonal.provenance import Outcome, Provenance
 from keenear.tonal.scores import Score, by_set, grouped, score
@@ -77,7 +78,8 @@ def evaluate_model(
             f"No row is {f'in the split {split}' if split else 'held out'}; "
             f"choose with --split from: all, {', '.join(sorted(set(played)))}."
         )
-    chosen, skipped = without_repeats(chosen, "split")
+    chosen, repeats = without_repeats(chosen, "split")
+    skipped = list(map(str, repeats))
     skipped += [f"{row.where}: the text is empty." for row in chosen if not normalise(row.text)]
     chosen = [row for row in chosen if normalise(row.text)]
     outcomes = []

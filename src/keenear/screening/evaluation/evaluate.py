@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from keenear.core.errors import KeenearError
-from keenear.core.manifest import Row, without_repeats
+from keenear.core.manifest import Row
 from keenear.core.model_folder import read_model_info
+from keenear.core.repeats import without_repeats
 from keenear.screening.corpus import speaker_of
 from keenear.screening.evaluation.calibration import KINDS
 from keenear.screening.evaluation.measures import Measures, measure
@@ -70,7 +71,7 @@ def evaluate(model: Path, rows: Sequence[Row], split: str | None = None) -> Eval
         speakers=len(speakers),
         seen_speakers=sum(speaker_key(speaker) in met for speaker in speakers),
         left_out=len(rows) - len(chosen),
-        rejected=[*repeats, *map(str, found.rejected)],
+        rejected=[str(rejected) for rejected in (*repeats, *found.rejected)],
         thresholds=thresholds.model_dump(),
         rules={rule: measure(judge_trials(found.trials, thresholds, rule)) for rule in RULES},
         curves={rule: _curve(found.trials, thresholds, rule) for rule in RULES},

@@ -7,6 +7,7 @@ import numpy as np
 
 from keenear.core.errors import KeenearError
 from keenear.core.manifest import Row
+from keenear.core.repeats import without_repeats
 from keenear.screening.corpus import speaker_of
 from keenear.training.screening.settings import DataSettings
 
@@ -44,20 +45,11 @@ def assign_splits(rows: Sequence[Row], settings: DataSettings, seed: int) -> lis
         for index in np.random.default_rng(seed).permutation(len(free))[:count]:
             splits[free[index]] = split
     assigned = [replace(row, split=splits.get(_who(row), "train")) for row in rows]
-    _refuse_shared_recordings(assigned)
+    for repeat in without_repeats(assigned)[1]:
+        if len(repeat.splits) > 1:
+            raise repeat.leak("list each recording under one speaker")
     return assigned
 
 
 def _who(row: Row) -> str:
     return speaker_of(row).casefold()
-
-
-def _refuse_shared_recordings(rows: Sequence[Row]) -> None:
-    seen: dict[tuple[str, int | None], Row] = {}
-    for row in rows:
-        first = seen.setdefault(row.sound, row)
-        if first.split != row.split:
-            raise KeenearError(
-                f"{row.path} is in {first.split} ({first.where}) and in {row.split} ({row.where}); "
-                "list each recording under one speaker."
-            )

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from keenear.core.errors import KeenearError
-from keenear.core.manifest import Row, without_repeats
+from keenear.core.manifest import Row
+from keenear.core.repeats import without_repeats
 from keenear.tonal.languages import language_code
 from keenear.tonal.text import normalise
 
@@ -18,9 +18,10 @@ def assign_splits(rows: Sequence[Row], dev_share: float) -> tuple[list[Row], lis
 
     The choice does not follow the seed, so that every run of a comparison has the same dev.
     """
-    rows = [replace(row, split=row.split or "train") for row in rows]
-    _refuse_leaks(rows)
-    kept, repeats = without_repeats(rows)
+    kept, repeats = without_repeats(replace(row, split=row.split or "train") for row in rows)
+    for repeat in repeats:
+        if len(repeat.splits) > 1 and "train" in repeat.splits:
+            raise repeat.leak("keep each recording in one split")
     has_dev = {language_code(row.language) for row in kept if row.split == "dev"}
     lacking: dict[str, list[int]] = defaultdict(list)
     for index, row in enumerate(kept):
@@ -29,7 +30,7 @@ def assign_splits(rows: Sequence[Row], dev_share: float) -> tuple[list[Row], lis
     for members in lacking.values():
         for place in _choose_dev([kept[index] for index in members], dev_share):
             kept[members[place]] = replace(kept[members[place]], split="dev")
-    return kept, repeats
+    return kept, list(map(str, repeats))
 
 
 def _choose_dev(rows: Sequence[Row], share: float) -> list[int]:
@@ -43,14 +44,3 @@ def _choose_dev(rows: Sequence[Row], share: float) -> list[int]:
         if len(chosen) < share * len(rows) and 2 * (len(chosen) + len(groups[name])) <= len(rows):
             chosen += groups[name]
     return chosen
-
-
-def _refuse_leaks(rows: Sequence[Row]) -> None:
-    seen: dict[object, Row] = {}
-    for row in rows:
-        first = seen.setdefault(row.sound, row)
-        if first.split != row.split and "train" in (first.split, row.split):
-            raise KeenearError(
-                f"{row.path} is in {first.split} ({first.where}) and in {row.split} ({row.where}); "
-                "keep each recording in one split."
-            )

@@ -38,14 +38,13 @@ def is_header(headings: Sequence[str]) -> bool:
         raise RefusalError("roster_side_by_side")
     if not (names and births):
         return False
-    kept = meanings(tuple(headings))
+    kept = meanings(headings)
     if max(_name_parts([h for h in headings if h in kept]).values(), default=0) > 1:
         raise RefusalError("roster_two_names")
     return True
 
 
-@lru_cache(maxsize=8)
-def meanings(headings: tuple[str, ...]) -> dict[str, str]:
+def meanings(headings: Sequence[str]) -> dict[str, str]:
     """Beside "Imię dziecka", a plain "Imię" and its surname are someone else's."""
     own = [heading for heading in headings if _CHILDS_OWN.search(_words(heading))]
     plain = [heading for heading in headings if heading not in own and _name_parts([heading])]

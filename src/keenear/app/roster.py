@@ -42,9 +42,10 @@ def read_roster(data: bytes, name: str, group: str, today: date) -> Roster:
     lines, skipped = {}, []
     table = _table(data, name)
     captions = _captions(table)
+    columns = meanings(list(table[0].cells)) if table else {}
     for row in table:
         cells: dict[str, str] = {}
-        for heading, meaning in meanings(tuple(row.cells)).items():
+        for heading, meaning in columns.items():
             if folded(row.cells[heading]) not in _EMPTY:
                 cells.setdefault(meaning, row.cells[heading])
         parts = [cells.get("first", cells.get("name", "")), cells.get("last", "")]

@@ -11,7 +11,6 @@ from keenear.app.call import Call, route, whole_number
 from keenear.app.exports.archive import Entry, zipped
 from keenear.app.exports.research import research_set
 from keenear.app.exports.textgrids import recordings_with_textgrids
-from keenear.app.exports.workbook import group_workbook
 from keenear.app.names import tidy
 from keenear.app.records import Child
 from keenear.app.roster import MAX_ROSTER_BYTES, read_roster
@@ -58,6 +57,9 @@ def import_roster(call: Call) -> Response:
 
 
 def export_workbook(call: Call) -> Response:
+    # The app's start can do without importing xlsxwriter.
+    from keenear.app.exports.workbook import group_workbook
+
     data = group_workbook(call.store, call.store.caseload(_group(call)), call.lang)
     return Response(data, media_type=_XLSX, headers=_attachment("group", "xlsx"))
 

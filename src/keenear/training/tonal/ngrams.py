@@ -21,8 +21,14 @@ _MAX_TUNING_RECORDINGS = 300
 Ngrams = dict[str, tuple[NgramModel, Fusion]]
 
 
-def text_files(recipe: TonalRecipe, languages: set[str]) -> dict[str, Path]:
-    """Each language's file of more text. Called before training too, to find a slip early."""
+def check_text_files(recipe: TonalRecipe, languages: set[str]) -> None:
+    """Find before training what would stop the n-gram model after it."""
+    for path in set(_text_files(recipe, languages).values()):
+        read_text(path)
+
+
+def _text_files(recipe: TonalRecipe, languages: set[str]) -> dict[str, Path]:
+    """Each language's file of more text."""
     text = recipe.ngram.text
     named = dict.fromkeys(languages if text else (), text) if isinstance(text, str) else text
     files = {language_code(language): Path(name) for language, name in named.items()}
@@ -31,7 +37,6 @@ def text_files(recipe: TonalRecipe, languages: set[str]) -> dict[str, Path]:
             raise KeenearError(f"ngram.text names {language}, and no training row is in it.")
         if path.stat().st_size > MAX_TEXT_BYTES:
             raise KeenearError(f"{path} is over the limit of {MAX_TEXT_BYTES // 10**6} MB.")
-        read_text(path)  # It refuses what is not Unicode.
     return files
 
 
@@ -40,7 +45,7 @@ def choose_ngrams(feeder: Feeder, data: Data) -> Ngrams:
     if recipe.output != "ctc" or recipe.ngram.order < 2:
         return {}
     languages = {recording.language for recording in data.splits["train"]}
-    files = text_files(recipe, languages)
+    files = _text_files(recipe, languages)
     chosen = {}
     for language in sorted(languages):
         own = [recording for recording in data.splits["dev"] if recording.language == language]

@@ -28,7 +28,7 @@ from keenear.training.tonal.examples import DIFFICULTY_COLUMNS, difficulty_rows,
 from keenear.training.tonal.feeding import Feeder
 from keenear.training.tonal.job import TonalJob, clips_of, steps_for
 from keenear.training.tonal.network import Network, build_network, check_encoder
-from keenear.training.tonal.ngrams import choose_ngrams, text_files
+from keenear.training.tonal.ngrams import check_text_files, choose_ngrams
 from keenear.training.tonal.publish import publish
 from keenear.training.tonal.settings import CurriculumSettings, TonalRecipe
 from keenear.training.tonal.team import Team
@@ -115,7 +115,7 @@ def _seeded_network(recipe: TonalRecipe, data: Data) -> Network:
 
 
 def _plan(recipe: TonalRecipe, data: Data, processes: int) -> Plan:
-    text_files(recipe, {recording.language for recording in data.splits["train"]})
+    check_text_files(recipe, {recording.language for recording in data.splits["train"]})
     with torch.device("meta"):
         network = build_network(recipe, len(data.vocabulary), weights=False)
     parameters, trainable = count_parameters(network)
